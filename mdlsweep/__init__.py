@@ -1,0 +1,1 @@
+"""Sweeps that measure the MDL risk bounds of Takeishi and Takeuchi."""

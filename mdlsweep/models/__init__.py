@@ -1,0 +1,1 @@
+"""The ReLU network, linear designs, targets and random streams."""

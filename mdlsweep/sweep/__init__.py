@@ -1,0 +1,1 @@
+"""Config, plan, store, execution and cubes. Nothing here knows any mathematics."""

@@ -1,0 +1,104 @@
+"""All that a sweep knows of a kind of study.
+
+A kind is a package `mdlsweep.studies.<kind>` of these modules:
+
+`spec`
+    `KIND`, a `Kind`. It is imported while Snakemake parses, so it may not import SciPy, Numba, pandas,
+    xarray, Zarr or distributed at module level. It is in no cell's key.
+`compute`
+    `prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate`. The cells agree on every axis
+    outside `Kind.shared`, and come in the cube's order. The returned function is called once for each, in
+    that order, with BLAS on one thread. It raises `Undefined` for a cell that does not exist; any other
+    exception fails that cell alone, so shared work is best done lazily. A value may not depend, even in
+    its last bit, on which other cells are present. With its imports, this module is in every cell's key.
+`assemble`
+    `derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset`. `stored` has each stored value and
+    `status` on all the cell axes (NaN where the cell is not ok), and the thresholds as coordinates. The
+    result holds each of `Kind.variables`, and may hold more, which is dropped. An edit rebuilds cubes only.
+`replay`
+    `replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset`: what the cell was computed from.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from mdlsweep.sweep.axes import Axis
+
+
+class Settings(BaseModel):
+    """A study's keys other than its axes. A validator reports bad input by raising `ValueError`.
+
+    A field named like an axis receives that key too: `design: {a: ..., b: ...}` gives the labels to the
+    axis and the definitions to the settings. `model_dump(mode="json")` must validate to equal settings.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Variable(NamedTuple):
+    """A cube's variable. Along a cell axis that `dims` leaves out, the values that exist must be equal."""
+
+    dims: tuple[str, ...]
+    long_name: str
+    units: str
+    source: str  # its place in the paper or the talk
+
+
+class Cost(NamedTuple):
+    """CPU time on one core, and peak memory beyond that of an idle worker."""
+
+    seconds: float
+    bytes: float
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a cell's value depends on, besides its coordinates and the kind's compute module."""
+
+    #: JSON values, merged into the cell. Nothing else of a study's settings reaches `compute`.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    #: Modules that `compute` imports by name for this cell, such as its estimator.
+    modules: tuple[str, ...] = ()
+    #: The text of users' own Python files that this cell runs.
+    sources: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of study. Each callable takes the study's settings last, and may raise `SweepError`."""
+
+    #: The axes of a cell, in the cube's order. One of them is `seed`.
+    axes: tuple[Axis, ...]
+    #: The axes along which cells share work. Never `seed`.
+    shared: tuple[str, ...]
+    #: The names of a cell's stored floats.
+    scalars: tuple[str, ...]
+    variables: Mapping[str, Variable]
+    #: The cost of one `prepare` and all its cells, given the values that they have on each axis but `seed`
+    #: (sorted; one value for an axis that is not shared). Called only for cells that are still to do.
+    cost: Callable[[Mapping[str, Sequence[Any]], Any], Cost]
+
+    settings: type[Settings] = Settings
+    #: Axes that are applied at assembly, so that changing them computes nothing.
+    thresholds: tuple[Axis, ...] = ()
+
+    #: The names of a cell's stored vectors, which are of one length and lie along `vector_axis`, from 1.
+    vectors: tuple[str, ...] = ()
+    vector_axis: Axis | None = None
+    #: The length of `vector_axis` in the cube, given the grid. Shorter vectors are padded with NaN.
+    vector_length: Callable[[Mapping[str, Sequence[Any]], Any], int] = lambda grid, settings: 0
+
+    #: A cell's recipe, given its coordinates on `recipe_axes`. It refuses labels that it does not know.
+    recipe: Callable[[Mapping[str, Any], Any], Recipe] = lambda point, settings: Recipe()
+    recipe_axes: tuple[str, ...] = ()
+    #: What a label of an axis stands for in a cell's key, as JSON: a design's definition, not its name.
+    identity: Callable[[str, str, Any], Any] = lambda axis, label, settings: label
+    #: Data that the driver reads once and sends to workers, which have no shared disk. Whatever is in it
+    #: must be covered by a recipe or an identity.
+    inputs: Callable[[Any], Mapping[str, Any]] = lambda settings: {}
+
+    #: Relative and absolute tolerance of stored values between machines, by name; else `(1e-8, 1e-12)`.
+    tolerances: Mapping[str, tuple[float, float]] = field(default_factory=dict)
