@@ -1,0 +1,11 @@
+"""The closed forms. They broadcast over NumPy arrays and xarray DataArrays, which keep their labels."""
+
+from mdlsweep.theory.spectrum import APPROX_SHARE as APPROX_SHARE
+from mdlsweep.theory.spectrum import approx_eigenvalue as approx_eigenvalue
+from mdlsweep.theory.spectrum import approx_eigenvalues as approx_eigenvalues
+from mdlsweep.theory.spectrum import degree_at_rank as degree_at_rank
+from mdlsweep.theory.spectrum import directions as directions
+from mdlsweep.theory.spectrum import limit_eigenvalue as limit_eigenvalue
+from mdlsweep.theory.spectrum import limit_eigenvalue_at_rank as limit_eigenvalue_at_rank
+from mdlsweep.theory.spectrum import limit_share as limit_share
+from mdlsweep.theory.spectrum import multiplicity as multiplicity
