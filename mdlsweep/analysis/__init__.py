@@ -1,0 +1,1 @@
+"""Summaries, fits and exports of cubes."""

@@ -1,0 +1,75 @@
+"""The table of claims."""
+
+import importlib
+import importlib.util
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mdlsweep.analysis.cubes import cubes_of
+from mdlsweep.errors import SweepError
+from mdlsweep.report.slices import where
+from mdlsweep.report.verdicts import Judgement, Verdict
+
+COUNTED = (Verdict.HELD, Verdict.VIOLATED, Verdict.VACUOUS, Verdict.UNDECIDED)
+COLUMNS = (
+    *("study", "claim", "basis", "verdict", "checked", "held", "violated", "vacuous", "undecided"),
+    *("slack_min", "slack_median", "slack_max", "slack_is", "statement", "violated_at"),
+)
+
+
+def kind_of(cube: xr.Dataset) -> ModuleType:
+    """The module of `mdlsweep.report.kinds` for a cube."""
+    kind = str(cube.attrs.get("kind"))
+    if not kind.isidentifier() or not importlib.util.find_spec(f"mdlsweep.report.kinds.{kind}"):
+        raise SweepError(f"this is not a cube that mdlsweep can report on: its attribute `kind` is {kind}")
+    return importlib.import_module(f"mdlsweep.report.kinds.{kind}")
+
+
+def _overall(judgement: Judgement) -> str:
+    """`held` only if no point is violated or undecided; vacuous points count for nothing."""
+    if judgement.count(Verdict.VIOLATED):
+        return "violated"
+    if judgement.count(Verdict.HELD):
+        return "held where decided" if judgement.count(Verdict.UNDECIDED) else "held"
+    if judgement.count(Verdict.UNDECIDED):
+        return "undecided"
+    return "vacuous" if judgement.checked else "not checked"
+
+
+def _row(study: str, judgement: Judgement) -> dict[str, Any]:
+    verdict, slack = judgement.verdict, judgement.slack.values
+    slack = slack[np.isfinite(slack)]
+    least, median, most = np.quantile(slack, [0, 0.5, 1]) if slack.size else [np.nan] * 3
+    violations = np.argwhere(np.atleast_1d(verdict.values == Verdict.VIOLATED))[:3]
+    return {
+        "study": study,
+        "claim": judgement.claim.name,
+        "basis": judgement.basis,
+        "verdict": _overall(judgement),
+        "checked": judgement.checked,
+        **{each.name.lower(): judgement.count(each) for each in COUNTED},
+        "slack_min": least,
+        "slack_median": median,
+        "slack_max": most,
+        "slack_is": judgement.slack_is,
+        "statement": judgement.claim.statement,
+        "violated_at": "; ".join(where(verdict[tuple(index[: verdict.ndim])]) for index in violations),
+    }
+
+
+def check_claims(results: xr.DataTree | xr.Dataset) -> pd.DataFrame:
+    """Judge every claim on a tree, a cube or a slice of one: a row for each study, claim and basis.
+
+    A row counts the grid points that were checked, held, violated, vacuous and undecided, and gives the
+    slack over them and the first few violations.
+    """
+    rows = []
+    for study, cube in cubes_of(results).items():
+        kind = kind_of(cube)
+        fixed = [name for name, coordinate in cube.coords.items() if coordinate.ndim == 0]
+        rows += [_row(study, judgement) for judgement in kind.claims(cube.expand_dims(fixed).compute())]
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,0 +1,11 @@
+"""What the report says about each kind of study: a module or package of the kind's name, which has
+
+`claims(cube) -> list[Judgement]`
+    From the helpers of `mdlsweep.report.verdicts`.
+`findings(cube) -> list[str]`
+    A few short sentences computed from the data, the most important first. The report adds the verdicts.
+`FIGURES`
+    A tuple of functions made by `mdlsweep.report.drawing.figure`.
+
+A cube arrives as a Dataset in memory. Any axis may have one value, and any cell, or all, may be NaN.
+"""
