@@ -14,6 +14,7 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.analysis.cubes import as_dataset
+from mdlsweep.analysis.exponent import Exponent
 from mdlsweep.analysis.summary import summarise
 from mdlsweep.report.slices import SYMBOLS, describe
 
@@ -95,9 +96,17 @@ def estimate(data: xr.DataArray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return mean, low, high
 
 
-def band(ax: "Axes", x: Any, middle: Any, low: Any, high: Any, label: str | None, **line: Any) -> None:
+def band(
+    ax: "Axes",
+    x: Any,
+    middle: Any,
+    low: Any = np.nan,
+    high: Any = np.nan,
+    label: str | None = None,
+    **line: Any,
+) -> None:
     """A line with its interval: bars at a few points, and a shaded band for many. Nothing if all is NaN."""
-    x, middle, low, high = map(np.asarray, (x, middle, low, high))
+    x, middle, low, high = np.broadcast_arrays(x, middle, low, high)
     if not np.isfinite(middle).any():
         return
     if len(x) > 25:
@@ -115,14 +124,25 @@ def curve(ax: "Axes", data: xr.DataArray, along: str, label: str | None, **line:
     """The mean of `data` against the axis `along`, with its interval. `line` is passed to `Axes.plot`."""
     if along not in data.dims:
         raise ValueError(f"{data.name} has no axis {along}; broadcast it first")
-    band(ax, data[along], *estimate(data), label, **line)
+    mean, low, high = estimate(data)
+    some = data.notnull().transpose(along, ...).values.reshape(len(mean), -1).any(axis=1)
+    if label and (some & np.isnan(mean)).any():
+        label += "\n(not drawn where some seeds lack it)"
+        if np.isnan(mean).all():
+            ax.plot([], [], label=label, **line)
+    band(ax, data[along], mean, low, high, label, **line)
 
 
-def number(value: float, _position: Any = None) -> str:
+def with_slope(label: str, exponent: Exponent | None) -> str:
+    """A legend's entry, with the fitted exponent, its interval and its window."""
+    return label if exponent is None else f"{label}: slope {exponent}".replace("; ", ";\n")
+
+
+def number(value: float, _position: Any = None, digits: int = 4) -> str:
     """A tick's label: 0.02, 300, 10⁴ or 2×10⁻⁵."""
     if value == 0 or 1e-3 <= abs(value) < 1e4:
-        return f"{value:.4g}".replace("-", "−")
-    mantissa, exponent = f"{value:.2e}".split("e")
+        return f"{float(f'{value:.{digits}g}'):g}".replace("-", "−")
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     factor = "" if float(mantissa) == 1 else f"{float(mantissa):g}×".replace("-", "−")
     return f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
 
@@ -166,4 +186,4 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: 
     ax.set_axisbelow(True)
     handles, labels = ax.get_legend_handles_labels()
     if handles:
-        ax.legend(handles, [plain(label, 26) for label in labels], fontsize=8, frameon=False)
+        ax.legend(handles, [plain(label, 28) for label in labels], fontsize=8, frameon=False)

@@ -1,0 +1,24 @@
+"""The report on the risk of estimators in a ReLU network."""
+
+import xarray as xr
+
+from mdlsweep.report.kinds.risk import figures
+from mdlsweep.report.kinds.risk.chain import chain_claims, chain_findings
+from mdlsweep.report.kinds.risk.width import width_claims
+from mdlsweep.report.verdicts import Judgement
+
+FIGURES = (
+    figures.risk_against_m,
+    figures.risk_chain,
+    figures.bound_terms,
+    figures.kl_against_alpha,
+    figures.risk_against_d,
+)
+
+
+def claims(cube: xr.Dataset) -> list[Judgement]:
+    return chain_claims(cube) + width_claims(cube)
+
+
+def findings(cube: xr.Dataset) -> list[str]:
+    return chain_findings(cube)

@@ -1,0 +1,91 @@
+"""The chain risk ≤ redundancy ≤ resolvability ≤ bound, link by link, for `risk` and `linear` cubes.
+
+The theorems are about the exact minimiser. The point found costs at most `optimality_gap` nats more, so
+each bound past Theorem 1 gains gap/n, which is 0 wherever the search is proved optimal.
+"""
+
+import numpy as np
+import xarray as xr
+
+from mdlsweep.analysis.summary import seed_means
+from mdlsweep.report.drawing import number
+from mdlsweep.report.slices import NothingToShow, take, where
+from mdlsweep.report.verdicts import Claim, Judgement, always_at_most, event_at_least, mean_at_most
+
+MISSPECIFIED = ["misspecified", "response"]
+
+THEOREM_1 = Claim("Theorem 1", "E risk ≤ E redundancy")
+RESOLVABILITY = Claim("Resolvability", "E redundancy ≤ resolvability, eq. (7)")
+THEOREM_2 = Claim("Theorem 2", "E redundancy ≤ bound, for the code on exact eigenvectors")
+COROLLARY_1 = Claim("Corollary 1", "E risk ≤ bound, for the code on exact eigenvectors")
+THEOREM_4 = Claim("Theorem 4", "E risk ≤ bound, for the code on approximate eigenvectors, if ε₁ < 1")
+THEOREM_5 = Claim("Theorem 5", "E risk ≤ bound, with its KL term, for a target outside the model")
+OTHER_CODES = Claim("Other codes", "E risk ≤ bound, for codes other than the paper's two")
+SHARP = Claim("Sharp bound", "resolvability ≤ bound_sharp")
+CONFIDENCE = Claim("Confidence bound", "risk ≤ redundancy + α log(1/δ)/n with probability at least 1 − δ")
+
+
+def chain_claims(cube: xr.Dataset) -> list[Judgement]:
+    """Theorems 1, 2, 4 and 5, Corollary 1, the sharp bound and the talk's confidence bound."""
+    network = cube.attrs["kind"] == "risk"
+    exact = cube.estimator == ("mdl_exact" if network else "mdl")
+    approximate = (cube.estimator == "mdl") & network
+    inside = ~cube.target.isin(MISSPECIFIED)
+    every = xr.ones_like(inside)
+
+    def part(estimators: xr.DataArray, targets: xr.DataArray) -> xr.Dataset:
+        return cube.isel(estimator=estimators.values, target=targets.values)
+
+    def risk_below(claim: Claim, cells: xr.Dataset, bound: xr.DataArray) -> list[Judgement]:
+        return mean_at_most(
+            claim, cells.risk, bound, error=cells.risk_mc_error, vacuous_above=cells.worst_null_risk
+        )
+
+    def theorem(claim: Claim, cells: xr.Dataset) -> list[Judgement]:
+        return risk_below(claim, cells, cells.bound + _gap(cells))
+
+    eigen, others = part(exact, inside), ~(exact | approximate)
+    error = cube.kl_mc_error.fillna(0)
+    return [
+        *risk_below(THEOREM_1, cube, cube.redundancy),
+        *mean_at_most(RESOLVABILITY, cube.redundancy, cube.resolvability + _gap(cube), error=error),
+        *mean_at_most(THEOREM_2, eigen.redundancy, eigen.bound + _gap(eigen)),
+        *theorem(COROLLARY_1, eigen),
+        *(theorem(THEOREM_4, part(approximate, inside)) if network else []),
+        *theorem(THEOREM_5, part(~others, ~inside)),
+        *(theorem(OTHER_CODES, part(others, every)) if others.any() else []),
+        *always_at_most(SHARP, cube.resolvability, cube.bound_sharp, vacuous_above=cube.worst_null_risk),
+        *event_at_least(CONFIDENCE, cube.coverage, 1 - cube.delta),
+    ]
+
+
+def _gap(cube: xr.Dataset) -> xr.DataArray:
+    return cube.optimality_gap.fillna(0) / cube.n
+
+
+def chain_findings(cube: xr.Dataset) -> list[str]:
+    """How far the bound is from the risk on the default slice, and which link is the loosest."""
+    try:
+        point = take(cube, "risk", [], {})
+    except NothingToShow:
+        return []
+    names = ["risk", "redundancy", "resolvability", "bound", "bound_tail", "bound_sharp"]
+    mean = {name: float(seed_means(point[name]).values.mean()) for name in names}
+    if np.isnan(mean["risk"]):
+        return []
+    found = [f"Mean risk is {number(mean['risk'], digits=2)} at {where(point.risk)}."]
+    if min(mean[name] for name in names[:4]) > 0 and np.isfinite(mean["bound"]):
+        found.append(
+            f"There the paper's bound is {_times(mean['bound'] / mean['risk'])} the risk: "
+            f"{_times(mean['redundancy'] / mean['risk'])} to redundancy, "
+            f"{_times(mean['resolvability'] / mean['redundancy'])} to resolvability, "
+            f"{_times(mean['bound'] / mean['resolvability'])} to the bound, "
+            f"of which the tail term is {mean['bound_tail'] / mean['bound']:.0%}."
+        )
+    if mean["risk"] > 0 and np.isfinite(mean["bound_sharp"]):
+        found[-1] += f" The sharp bound is {_times(mean['bound_sharp'] / mean['risk'])} the risk."
+    return found
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:,.{0 if ratio >= 10 else 1}f}×"
