@@ -1,5 +1,11 @@
 """The closed forms. They broadcast over NumPy arrays and xarray DataArrays, which keep their labels."""
 
+from mdlsweep.theory.bounds import bound_code as bound_code
+from mdlsweep.theory.bounds import bound_misspecification as bound_misspecification
+from mdlsweep.theory.bounds import bound_sharp as bound_sharp
+from mdlsweep.theory.bounds import bound_tail as bound_tail
+from mdlsweep.theory.bounds import discrepancy_floor as discrepancy_floor
+from mdlsweep.theory.bounds import worst_null_risk as worst_null_risk
 from mdlsweep.theory.spectrum import APPROX_SHARE as APPROX_SHARE
 from mdlsweep.theory.spectrum import approx_eigenvalue as approx_eigenvalue
 from mdlsweep.theory.spectrum import approx_eigenvalues as approx_eigenvalues

@@ -1,0 +1,1 @@
+"""Estimators of the output layer: two-stage codes, their search, and baselines."""

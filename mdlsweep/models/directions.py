@@ -1,0 +1,35 @@
+"""The directions in weight space that an estimator learns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdlsweep.models.network import basis
+from mdlsweep.theory.spectrum import approx_eigenvalues
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """D directions U with their dual basis K (both D×m): θ means v = θK, and v has coordinates θ = vUᵀ."""
+
+    U: np.ndarray
+    K: np.ndarray
+    #: The weight μ_i of each direction: an eigenvalue of J, or its approximation.
+    mu: np.ndarray
+    #: ε₁ = ‖UUᵀ − I‖₂.
+    epsilon1: float = 0.0
+    #: For eigenvectors, ‖PJP‖_F with P the projector off them.
+    rest: float | None = None
+
+    @property
+    def radius(self) -> float:
+        """A bound on ‖θ‖ over the ball ‖v‖ ≤ 1 (§IV-C)."""
+        return (1 + self.epsilon1) ** 0.5
+
+
+def paper_directions(W: np.ndarray) -> Directions:
+    """The vectors of Corollary 2, with K = G⁻¹U and the weights μ̃ of eq. (12). It needs m ≥ D."""
+    U = basis(W)
+    values, vectors = np.linalg.eigh(U @ U.T)
+    K = ((vectors / values) @ vectors.T) @ U
+    return Directions(U, K, approx_eigenvalues(len(W)), float(np.abs(values - 1).max()))

@@ -1,0 +1,3 @@
+"""The names of the network's built-in targets, apart from their code so that planning stays light."""
+
+TARGETS = ("principal", "sphere", "tail", "misspecified")

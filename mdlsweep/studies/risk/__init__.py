@@ -1,0 +1,1 @@
+"""The risk of estimators of the network's output layer, beside its bounds (§IV)."""
