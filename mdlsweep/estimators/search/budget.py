@@ -1,6 +1,6 @@
 """How much work the search may do by default, and how long that is expected to take."""
 
-DEFAULT_NODES = 20_000_000
+DEFAULT_NODES = 10_000_000
 
 
 def expected_seconds(D: int, n: int, m: int, nodes: int) -> float:

@@ -2,41 +2,53 @@
 
 import numpy as np
 
+from mdlsweep.estimators.search.problem import Problem
 from mdlsweep.models.jit import kernel
 
 
+def tabu_search(problem: Problem, start: np.ndarray, patience: int) -> np.ndarray:
+    """The best point of a walk from `start` that ends `patience` moves after its last record.
+
+    Each move makes the best change of one coordinate, uphill if need be. That coordinate then rests for
+    a few moves, unless moving it sets a record.
+    """
+    best = start.copy()
+    _wander(problem.H, problem.H @ start + problem.g, problem.low, problem.high, best, patience)
+    return best
+
+
 @kernel()
-def tabu_search(
-    H: np.ndarray, g: np.ndarray, low: np.ndarray, high: np.ndarray, start: np.ndarray, patience: int
-) -> np.ndarray:
-    """The best point for `xᵀHx + 2gᵀx` on a walk that ends `patience` moves after its last record."""
-    D = len(g)
-    x, best, slope = start.copy(), start.copy(), g.copy()
+def _wander(
+    H: np.ndarray, slope: np.ndarray, low: np.ndarray, high: np.ndarray, best: np.ndarray, patience: int
+) -> None:
+    """`slope` is `Hx + g` throughout, so a step t on coordinate i changes the value by `t²H_ii + 2t·slope_i`."""
+    D = len(slope)
+    x, diagonal, steps, changes, rests_until = np.empty(D), np.empty(D), np.empty(D), np.empty(D), np.zeros(D)
     for i in range(D):
-        for j in range(D):
-            slope[j] += H[i, j] * x[i]
-    free_at = np.zeros(D)
-    excess, move, last_record = 0.0, 0, 0
-    while move - last_record < patience and move < 50 * patience:
-        move += 1
-        chosen, chosen_step, least = -1, 0.0, np.inf
+        x[i], diagonal[i] = best[i], H[i, i]
+    above_record, last_record = 0.0, 0
+    for move in range(50 * patience):
         for i in range(D):
-            step = 1.0 if x[i] == low[i] or (slope[i] < 0 and x[i] < high[i]) else -1.0
-            change = H[i, i] + 2 * step * slope[i]
-            if change < least and (free_at[i] <= move or excess + change < -1e-9 * H[i, i]):
-                chosen, chosen_step, least = i, step, change
-        if chosen < 0:
+            steps[i] = 1.0 if (x[i] == low[i]) | ((slope[i] < 0) & (x[i] < high[i])) else -1.0
+            change = diagonal[i] + 2 * steps[i] * slope[i]
+            allowed = (rests_until[i] <= move) | (above_record + change < -1e-9 * diagonal[i])
+            changes[i] = change if allowed else np.inf
+        i, least = 0, np.inf
+        for j in range(D):
+            if changes[j] < least:
+                i, least = j, changes[j]
+        if least == np.inf or move - last_record > patience:
             break
-        i, step = chosen, chosen_step
+        step = steps[i]
         if least < 0:
-            step = min(max(np.rint(-slope[i] / H[i, i]), low[i] - x[i]), high[i] - x[i])
-        excess += step * (H[i, i] * step + 2 * slope[i])
+            step = min(max(np.rint(-slope[i] / diagonal[i]), low[i] - x[i]), high[i] - x[i])
+        above_record += step * (diagonal[i] * step + 2 * slope[i])
         x[i] += step
         for j in range(D):
             slope[j] += step * H[i, j]
-        free_at[i] = move + 3 + (move * 7919) % 11
-        if excess < -1e-9 * H[i, i]:
-            excess, last_record = 0.0, move
+        # An irregular rest breaks the cycles that a fixed one falls into.
+        rests_until[i] = move + 3 + (move * move) % 97 % (4 + D // 8)
+        if above_record < -1e-9 * diagonal[i]:
+            above_record, last_record = 0.0, move
             for j in range(D):
                 best[j] = x[j]
-    return best
