@@ -1,1 +1,47 @@
-"""Sweeps that measure the MDL risk bounds of Takeishi and Takeuchi."""
+"""Sweeps that measure the MDL risk bounds of Takeishi and Takeuchi.
+
+Public names are imported on first use, so that Snakemake and Dask's workers start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mdlsweep import plots as plots
+    from mdlsweep import theory as theory
+    from mdlsweep.analysis.summary import paired_difference as paired_difference
+    from mdlsweep.analysis.summary import summarise as summarise
+    from mdlsweep.api import run as run
+    from mdlsweep.bundle import SNAKEFILE as SNAKEFILE
+    from mdlsweep.errors import SweepError as SweepError
+    from mdlsweep.estimators.fit import fit_mdl as fit_mdl
+    from mdlsweep.report.claims import check_claims as check_claims
+    from mdlsweep.sweep.config import read_config as read_config
+    from mdlsweep.sweep.load import load as load
+    from mdlsweep.sweep.replay import replay as replay
+
+_MODULES = ("plots", "theory")
+_HOMES = {
+    "SNAKEFILE": "bundle",
+    "SweepError": "errors",
+    "check_claims": "report.claims",
+    "fit_mdl": "estimators.fit",
+    "load": "sweep.load",
+    "paired_difference": "analysis.summary",
+    "read_config": "sweep.config",
+    "replay": "sweep.replay",
+    "run": "api",
+    "summarise": "analysis.summary",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"mdlsweep.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"mdlsweep.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'mdlsweep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_MODULES, *_HOMES]

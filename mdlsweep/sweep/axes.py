@@ -3,7 +3,7 @@
 import difflib
 import re
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -115,7 +115,7 @@ class Axis:
     def key(self) -> str:
         return self.count_key or self.name
 
-    def values(self, raw: Any) -> tuple[Any, ...]:
+    def values(self, raw: Any) -> Sequence[Any]:
         """The sorted, distinct values of a list, a range, a count or one value."""
         if isinstance(raw, Mapping):
             raw = list(raw) if self.named else _range(raw)
@@ -124,5 +124,9 @@ class Axis:
         if isinstance(raw, list | tuple):
             return tuple(sorted({self.read(item) for item in raw}))
         if self.count_key:
-            return tuple(range(whole(1, MAX_COUNT)(raw)))
+            return range(whole(1, MAX_COUNT)(raw))
         return (self.read(raw),)
+
+    def spell(self, values: Sequence[Any]) -> int | list[Any]:
+        """The one way that a resolved config writes these values."""
+        return len(values) if self.count_key and values[-1] == len(values) - 1 else list(values)

@@ -1,0 +1,69 @@
+"""Running a sweep from Python."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from mdlsweep.bundle import job_command
+from mdlsweep.errors import SweepError
+from mdlsweep.reporting import build_report, report_is_current
+from mdlsweep.sweep import steps
+from mdlsweep.sweep.config import parse_config, read_config
+from mdlsweep.sweep.folder import Folder
+from mdlsweep.sweep.frozen import draft, freeze
+from mdlsweep.sweep.plan import make_plan
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from distributed import Client
+
+
+def _compute_in_a_job(folder: Folder, run: str, cores: int) -> None:
+    """A process of its own runs today's code, and spares scripts the `__main__` guard that Dask needs."""
+    log = folder.runs / run / "shard-0.log"
+    options = {"results": folder.root, "log": log, "run": run, "shard": 0, "cores": cores}
+    if subprocess.run([*job_command(), "compute", *(f"--{k}={v}" for k, v in options.items())]).returncode:
+        raise SweepError(
+            log.read_text().strip() if log.exists() else "the job that computes cells was stopped"
+        )
+
+
+def run(
+    config: str | os.PathLike[str] | Mapping[str, Any],
+    client: "Client | None" = None,
+    *,
+    cores: int | None = None,
+    report: bool = True,
+) -> "xr.DataTree":
+    """Compute what a config's results folder lacks, without Snakemake, and return its cubes.
+
+    config: a YAML file, or a mapping of the same form.
+    client: a Dask client to compute with. By default, `run.scheduler` or a new local cluster.
+    cores: the size of a local cluster. By default, all that this process may use.
+    report: whether to build the report. If not, one that is outdated is removed.
+    """
+    from dask.system import CPU_COUNT
+
+    from mdlsweep.sweep.load import load
+
+    parsed = parse_config(config if isinstance(config, Mapping) else read_config(config))
+    folder, names = Folder(parsed.results), [study.name for study in parsed.studies]
+    with folder.locked():
+        plan = make_plan(parsed, elsewhere=client is not None)
+        frozen, shards = draft(plan, sharded=False)
+        freeze(plan, frozen, shards)
+        if shards and client:
+            steps.compute_shard(folder, frozen.name, 0, client)
+        elif shards:
+            _compute_in_a_job(folder, frozen.name, cores or CPU_COUNT)
+        for study in (item.study for item in plan.studies if not item.current):
+            steps.stage_cube(study, folder, staged := folder.runs / frozen.name / f"{study.name}.zarr")
+            if not folder.cube(study.name).exists():
+                staged.rename(folder.cube(study.name))
+        if not report_is_current(folder, names):
+            folder.report.unlink(missing_ok=True)
+            if report:
+                build_report(folder)
+        steps.check_cells(folder)
+        return load(folder.root)

@@ -1,0 +1,85 @@
+"""The commands that the workflow's rules run. Users do not call them."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+import psutil
+
+from mdlsweep.errors import SweepError
+from mdlsweep.reporting import build_report
+from mdlsweep.sweep import steps
+from mdlsweep.sweep.folder import Folder
+from mdlsweep.sweep.frozen import FrozenRun
+from mdlsweep.sweep.manifest import read_manifest
+
+WATCH_SECONDS = 0.5
+
+
+def _stop(*_: object) -> NoReturn:
+    """Stop at once. Every finished task is already in the store, and nothing half-made is in place."""
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    if sys.stderr.isatty():
+        os.write(2, b"\x1b[?25h\n")  # the progress bar hides the cursor
+    os._exit(130)
+
+
+def _watch(run: FrozenRun, folder: Folder) -> None:
+    while not run.is_abandoned(folder):
+        time.sleep(WATCH_SECONDS)
+    _stop()
+
+
+def _run(options: argparse.Namespace) -> None:
+    folder = Folder(options.results)
+    run = FrozenRun.read(folder)
+    threading.Thread(target=_watch, args=(run, folder), daemon=True).start()
+    if options.step == "compute":
+        if options.run == run.name:  # else a forced job of an earlier run, whose cells are stored
+            steps.compute_shard(folder, run.name, options.shard, run.scheduler or options.cores)
+    elif options.step == "assemble":
+        steps.stage_cube(read_manifest(folder).study(options.study), folder, options.staged)
+    elif options.step == "report":
+        build_report(folder)
+    else:
+        steps.check_cells(folder)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=["compute", "assemble", "report", "check"])
+    types = {
+        "results": Path,
+        "log": Path,
+        "run": str,
+        "shard": int,
+        "cores": int,
+        "study": str,
+        "staged": Path,
+    }
+    for name, convert in types.items():
+        parser.add_argument(f"--{name}", type=convert)
+    options = parser.parse_args()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    logging.raiseExceptions = False  # the disk may be full
+    try:
+        logging.basicConfig(filename=options.log, format="%(message)s")
+        _run(options)
+    except (SweepError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        logging.error("%s", error)
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

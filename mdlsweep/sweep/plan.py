@@ -1,0 +1,129 @@
+"""A plan: what a config needs that its results folder lacks."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import psutil
+
+from mdlsweep.errors import SweepError
+from mdlsweep.sweep import seal
+from mdlsweep.sweep.config import Config
+from mdlsweep.sweep.folder import Folder
+from mdlsweep.sweep.keys import Study, key_study
+from mdlsweep.sweep.manifest import check_manifest
+from mdlsweep.sweep.records import FAILED
+from mdlsweep.sweep.resources import IDLE_BYTES
+from mdlsweep.sweep.store import Segment, segments
+from mdlsweep.sweep.survey import is_done, survey
+from mdlsweep.sweep.work import Work, find_work
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    study: Study
+    done: int
+    failed: int
+    reasons: dict[str, int]
+    work: list[Work]
+    current: bool  # nothing is to do, and the cube shows exactly these cells
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "kind": self.study.config.kind_name,
+            "cells": self.study.config.cells,
+            "done": self.done,
+            "failed": self.failed,
+            "todo": self.study.config.cells - self.done,
+            "reasons": self.reasons,
+            "cpu_seconds": sum(item.seconds for item in self.work),
+            "peak_bytes": max((round(item.cost.bytes + IDLE_BYTES) for item in self.work), default=0),
+            "cube": "current" if self.current else "to build",
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    studies: list[StudyPlan]
+    damaged: list[Segment]
+
+    @property
+    def folder(self) -> Folder:
+        return Folder(self.config.results)
+
+    @property
+    def work(self) -> list[Work]:
+        return [item for study in self.studies for item in study.work]
+
+
+def _leave_to(earlier: Study, study: Study, todo: np.ndarray) -> None:
+    """Strike out the cells that an earlier study of the same kind has too."""
+    there = [earlier.positions(axis, codes) for axis, codes in enumerate(study.codes)]
+    mine = np.ix_(*(np.flatnonzero(at >= 0) for at in there))
+    theirs = np.ix_(*(at[at >= 0] for at in there))
+    todo[mine] &= study.recipe_codes[mine] != earlier.recipe_codes[theirs]
+
+
+def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[Segment]) -> StudyPlan:
+    found = survey(study, files)
+    todo = ~is_done(found.status)
+    left = int(todo.sum())
+    if seal.is_finished(folder.cube(study.name), study.keys.digest):
+        found.reasons[0] = "lost from the store"
+    for other in earlier if left else ():
+        if other.config.kind_name == study.config.kind_name:
+            _leave_to(other, study, todo)
+    for axis, first in study.aliases():
+        todo.swapaxes(0, axis)[first != np.arange(len(first))] = False
+    return StudyPlan(
+        study,
+        done=study.config.cells - left,
+        failed=int((found.status == FAILED).sum()),
+        reasons=found.count_reasons(),
+        work=find_work(study, todo) if left else [],
+        current=not left and seal.is_current(folder.cube(study.name), study.keys.digest),
+    )
+
+
+def check_memory(work: list[Work], limit: float, holder: str) -> None:
+    largest = max(work, key=lambda item: item.cost.bytes, default=None)
+    if largest and largest.cost.bytes + IDLE_BYTES > limit:
+        raise SweepError(
+            f"studies.{largest.study.name}: the task at {largest.describe()} needs "
+            f"{(largest.cost.bytes + IDLE_BYTES) / 1e9:,.1f} GB of memory, and {holder} {limit / 1e9:,.1f} GB"
+        )
+
+
+def _check_ours(folder: Folder, config: Config) -> None:
+    """A run replaces its cubes and its report, so in a new folder they must not be something else."""
+    if not folder.manifest.exists() and not folder.store.exists():
+        cubes = [folder.cube(study.name) for study in config.studies]
+        foreign = [cube for cube in cubes if cube.exists() and not seal.attributes(cube)]
+        if folder.report.exists() and len(foreign) == sum(cube.exists() for cube in cubes):
+            foreign.append(folder.report)
+        if foreign:
+            raise SweepError(f"results: {foreign[0]} is not mdlsweep's; move it, or choose another folder")
+
+
+def make_plan(config: Config, elsewhere: bool = False) -> Plan:
+    """Plan without writing anything. `elsewhere` says that a Dask cluster of unknown memory will compute."""
+    folder = Folder(config.results)
+    check_manifest(folder)
+    _check_ours(folder, config)
+    studies = [key_study(study) for study in config.studies]
+    files = {study.kind_name: segments(folder.store, study.kind_name) for study in config.studies}
+    plans = [_plan_study(s, studies[:i], folder, files[s.config.kind_name]) for i, s in enumerate(studies)]
+    plan = Plan(config, plans, [file for kind in files.values() for file in kind if file.damaged])
+    for segment in plan.damaged:
+        print(f"warning: {segment.path} is damaged; a run recomputes the cells that it lost", file=sys.stderr)
+    if not all(study.current for study in plans):
+        folder.check_writable()
+    if not (elsewhere or config.run.scheduler):
+        if config.run.memory_gb:
+            check_memory(plan.work, config.run.memory_gb * 1e9, "run.memory_gb is")
+        else:
+            holder = "(unless run.memory_gb says that jobs get more) this machine has"
+            check_memory(plan.work, psutil.virtual_memory().total, holder)
+    return plan

@@ -1,0 +1,42 @@
+"""Putting finished tasks into the store."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any, Protocol
+
+from mdlsweep.sweep.folder import Folder
+from mdlsweep.sweep.keys import layout
+from mdlsweep.sweep.progress import Progress
+from mdlsweep.sweep.store import Writer
+from mdlsweep.sweep.tasks import Task
+from mdlsweep.sweep.work import Work
+
+
+class Record(Protocol):
+    def __call__(self, task: Task, result: Mapping[str, Any]) -> None: ...
+
+
+@contextmanager
+def recording(folder: Folder, prefix: str, work: Sequence[Work]) -> Iterator[Record]:
+    """A function that stores a task's result, in one new segment for each kind and worker environment."""
+    studies = {item.study.name: item.study for item in work}.values()
+    writers: dict[tuple[str, str], Writer] = {}
+    with ExitStack() as stack:
+        progress = Progress(sum(item.cells for item in work), sum(item.seconds for item in work))
+        stack.enter_context(progress)
+
+        def record(task: Task, result: Mapping[str, Any]) -> None:
+            kind = task.study.config.kind_name
+            key = kind, str(result["environment"])
+            if key not in writers:
+                alike = [study for study in studies if study.config.kind_name == kind]
+                header = {
+                    "layout": layout(task.study.config),
+                    "recipes": {code: r for study in alike for code, r in study.keys.recipes.items()},
+                    "environment": result["environment"],
+                }
+                writers[key] = stack.enter_context(closing(Writer(folder.store, kind, prefix, header)))
+            writers[key].append(result["record"])
+            progress.advance(result["cells"], result["failed"], task.seconds)
+
+        yield record

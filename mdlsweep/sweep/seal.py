@@ -1,0 +1,42 @@
+"""What a cube says of itself, read without Zarr: its attributes and the checksums of its files."""
+
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+from mdlsweep.sweep.folder import check_format
+
+METADATA = "zarr.json"
+
+
+def checksums(cube: Path) -> dict[str, int]:
+    files = sorted(path for path in cube.glob("*/**/*") if path.is_file())
+    return {path.relative_to(cube).as_posix(): zlib.crc32(path.read_bytes()) for path in files}
+
+
+def seal(cube: Path) -> None:
+    metadata = json.loads((cube / METADATA).read_bytes())
+    metadata["attributes"]["checksums"] = json.dumps(checksums(cube))
+    (cube / METADATA).write_text(json.dumps(metadata))
+
+
+def attributes(cube: Path) -> dict[str, Any]:
+    """A cube's attributes; none if it is absent, unreadable or not ours."""
+    try:
+        found = dict(json.loads((cube / METADATA).read_bytes())["attributes"])
+    except (OSError, ValueError, LookupError):
+        return {}
+    check_format(found.get("format_version", 0), cube)
+    return found if "checksums" in found else {}
+
+
+def is_finished(cube: Path, digest: str) -> bool:
+    """Whether this was built as the cube of a study with that digest, with no cell left to do."""
+    found = attributes(cube)
+    return found.get("digest") == digest and not found["unfinished_cells"]
+
+
+def is_current(cube: Path, digest: str) -> bool:
+    """Whether it is finished, and still whole."""
+    return is_finished(cube, digest) and json.loads(attributes(cube)["checksums"]) == checksums(cube)

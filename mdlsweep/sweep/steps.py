@@ -1,0 +1,93 @@
+"""The steps of a frozen run, as Snakemake's jobs and `mdlsweep.run` both take them.
+
+Each imports its heavy libraries itself, so that a job pays for its own step only.
+"""
+
+import json
+import math
+import shutil
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
+
+from mdlsweep.errors import SweepError
+from mdlsweep.sweep import seal
+from mdlsweep.sweep.folder import Folder
+from mdlsweep.sweep.frozen import segment_prefix, shard_work
+from mdlsweep.sweep.keys import Study, assembly_code, key_study
+from mdlsweep.sweep.manifest import read_manifest
+from mdlsweep.sweep.plan import check_memory
+from mdlsweep.sweep.recorder import Record, recording
+from mdlsweep.sweep.records import MISSING
+from mdlsweep.sweep.resources import IDLE_BYTES
+from mdlsweep.sweep.work import Work
+from mdlsweep.sweep.worker import other_code
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def compute_work(work: Sequence[Work], record: Record, where: "Client | str | int") -> None:
+    """Compute on a client's cluster, on the one at an address, or on a new local one of that many cores."""
+    from distributed.system import MEMORY_LIMIT  # which, unlike psutil, knows of cgroups and so of Slurm
+
+    from mdlsweep.sweep.cluster import connect, local_client
+    from mdlsweep.sweep.execute import execute
+
+    if isinstance(where, str):
+        with connect(where) as client:
+            execute(client, work, record)
+    elif isinstance(where, int):
+        check_memory(list(work), MEMORY_LIMIT, "this job has")
+        fitting = math.floor(MEMORY_LIMIT / (2 * IDLE_BYTES))
+        workers = max(1, min(where, sum(len(item.seeds) for item in work), fitting))
+        free = min(MEMORY_LIMIT, psutil.virtual_memory().available)
+        with local_client(workers) as client:
+            execute(client, work, record, memory=free - (workers + 1) * IDLE_BYTES)
+    else:
+        execute(where, work, record)
+
+
+def compute_shard(folder: Folder, run: str, shard: int, where: "Client | str | int") -> None:
+    if work := shard_work(folder, run, shard):
+        with recording(folder, segment_prefix(run, shard), work) as record:
+            compute_work(work, record, where)
+
+
+def stage_cube(study: Study, folder: Folder, staged: Path) -> None:
+    """Build a study's cube aside, and clear its place, so that one rename publishes it."""
+    from mdlsweep.sweep.cube import assemble, write_cube
+
+    if key_study(study.config).keys.digest != study.keys.digest:
+        raise SweepError(f"the code or data of {study.name} changed since this run was planned; run it again")
+    if edited := other_code(assembly_code(study.config)):
+        raise SweepError(f"{edited[0]} was edited after this Python imported it; restart Python")
+    cube = assemble(study, folder)
+    if missing := int((cube["status"] == MISSING).sum()):
+        raise SweepError(f"the store lacks {missing:,} cells of {study.name}; run the sweep again")
+    write_cube(cube, staged)
+    if not seal.is_current(folder.cube(study.name), study.keys.digest):
+        retire(folder.cube(study.name), folder)
+
+
+def retire(cube: Path, folder: Folder) -> None:
+    """Remove a cube in one step: deleting it in place could leave half of it."""
+    if cube.exists():
+        folder.runs.mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(cube.rename(folder.runs / f"retired-{uuid.uuid4().hex}"))
+
+
+def check_cells(folder: Folder) -> None:
+    """Fail, with the first traceback, if any cell of the latest run did."""
+    problems = []
+    for name in read_manifest(folder).keys:
+        attributes = seal.attributes(folder.cube(name))
+        if count := attributes.get("unfinished_cells"):
+            first = json.loads(attributes["failures"])[0]
+            cell = ", ".join(f"{axis}={value}" for axis, value in first["cell"].items())
+            problems.append(f"{count:,} cells of {name} failed. The first is {cell}:\n{first['traceback']}")
+    if problems:
+        raise SweepError("\n".join([*problems, "All other cells are stored; a rerun tries only these."]))

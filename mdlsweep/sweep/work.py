@@ -1,0 +1,133 @@
+"""Cells to do, grouped by the work that they share, and dealt out to shards."""
+
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mdlsweep.sweep.config import naming
+from mdlsweep.sweep.keys import Study
+from mdlsweep.sweep.protocol import Cost
+
+SPLIT_SECONDS = 300
+PIECES_PER_SHARD = 200
+
+
+@dataclass(frozen=True)
+class Work:
+    """One set of cells that share work, to be computed for each of several seeds."""
+
+    study: Study
+    index: np.ndarray  # a row for each cell, with its position on each axis; that of the seed is ignored
+    seeds: np.ndarray  # positions on the seed axis
+    cost: Cost  # for one seed
+
+    @property
+    def seconds(self) -> float:
+        return self.cost.seconds * len(self.seeds)
+
+    @property
+    def cells(self) -> int:
+        return len(self.index) * len(self.seeds)
+
+    def pieces(self, seconds: float) -> Iterator["Work"]:
+        """The same work in runs of seeds that take about that long."""
+        size = max(1, math.floor(seconds / self.cost.seconds))
+        for start in range(0, len(self.seeds), size):
+            yield replace(self, seeds=self.seeds[start : start + size])
+
+    def grid_index(self) -> tuple[np.ndarray, ...]:
+        """An index of these cells into an array of the study's shape."""
+        axes = zip(self.study.config.grid, self.index.T, strict=True)
+        return tuple(self.seeds[:, None] if axis == "seed" else column for axis, column in axes)
+
+    def describe(self) -> str:
+        point = self.study.point(self.index[-1])
+        return ", ".join(f"{axis}={value}" for axis, value in point.items() if axis != "seed")
+
+
+def _cost(study: Study, index: np.ndarray) -> Cost:
+    config = study.config
+    grid = {
+        axis: [values[i] for i in sorted(set(column))]
+        for (axis, values), column in zip(config.grid.items(), index.T.tolist(), strict=True)
+        if axis != "seed"
+    }
+    cost = config.kind.cost(grid, config.settings)
+    return Cost(max(float(cost.seconds), 1e-6), float(cost.bytes))
+
+
+def _split(study: Study, index: np.ndarray, cost: Cost) -> list[tuple[np.ndarray, Cost]]:
+    """Halve work of many minutes along whichever axis shortens it most, while little is done twice."""
+    options = []
+    for column in index.T if cost.seconds > SPLIT_SECONDS else ():
+        values = np.unique(column)
+        if len(values) > 1:
+            lower = column < values[len(values) // 2]
+            halves = [(half, _cost(study, half)) for half in (index[lower], index[~lower])]
+            seconds = [half_cost.seconds for _, half_cost in halves]
+            if max(seconds) < 0.9 * cost.seconds and sum(seconds) < 1.25 * cost.seconds:
+                options.append((max(seconds), halves))
+    if not options:
+        return [(index, cost)]
+    _, halves = min(options, key=lambda option: option[0])
+    return [part for half in halves for part in _split(study, *half)]
+
+
+def _patterns(block: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each distinct row of a seeds × cells mask, with the seeds that have it."""
+    if block.all():
+        return [(block[0], np.arange(len(block)))]
+    seeds = np.flatnonzero(block.any(axis=1))
+    packed = np.ascontiguousarray(np.packbits(block[seeds], axis=1))
+    _, label, counts = np.unique(packed.view(f"V{packed.shape[1]}"), return_inverse=True, return_counts=True)
+    groups = np.split(seeds[np.argsort(label.ravel(), kind="stable")], np.cumsum(counts)[:-1])
+    return [(block[group[0]], group) for group in groups]
+
+
+def find_work(study: Study, todo: np.ndarray) -> list[Work]:
+    """The work that computes the cells where `todo` is true."""
+    names = list(study.config.grid)
+    shared = [i for i, axis in enumerate(names) if axis in study.config.kind.shared]
+    seed = names.index("seed")
+    apart = [i for i in range(len(names)) if i != seed and i not in shared]
+
+    def positions(axes: list[int]) -> np.ndarray:
+        shape = [size if i in axes else 1 for i, size in enumerate(todo.shape)]
+        return np.indices(shape, dtype=np.int32).reshape(len(shape), -1).T
+
+    outer, inner = positions(apart), positions(shared)
+    blocks = todo.transpose([*apart, seed, *shared]).reshape(len(outer), todo.shape[seed], len(inner))
+    found = []
+    with naming(f"studies.{study.name}"):
+        for group in np.flatnonzero(blocks.any(axis=(1, 2))):
+            for mask, seeds in _patterns(blocks[group]):
+                index = inner[mask] + outer[group]
+                parts = _split(study, index, _cost(study, index))
+                found += [Work(study, part, seeds, cost) for part, cost in parts]
+    return found
+
+
+def largest_first(work: Sequence[Work]) -> list[Work]:
+    return sorted(work, key=lambda item: -item.cost.seconds)
+
+
+def deal(work: Sequence[Work], shards: int) -> list[list[Work]]:
+    """Shards of balanced cost: each piece goes to the lightest so far. None is empty."""
+    size = sum(item.seconds for item in work) / (shards * PIECES_PER_SHARD)
+    dealt: list[list[Work]] = [[] for _ in range(shards)]
+    loads = [(0.0, shard) for shard in range(shards)]
+    for item in largest_first(work):
+        for piece in item.pieces(size) if shards > 1 else [item]:
+            load, shard = loads[0]
+            heapq.heapreplace(loads, (load + piece.seconds, shard))
+            dealt[shard].append(piece)
+    return [shard for shard in dealt if shard]
+
+
+def single_cell(study: Study, index: Sequence[int]) -> Work:
+    row = np.array([index])
+    seed = list(study.config.grid).index("seed")
+    return Work(study, row, row[0, seed : seed + 1], _cost(study, row))
