@@ -1,0 +1,21 @@
+# snakemake --cores 8 --configfile my.yaml; without a file, config/default.yaml runs.
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+from mdlsweep.workflow import Sweep, stop_jobs_on_signals
+
+sweep = Sweep(workflow, config)
+
+
+rule all:
+    input:
+        sweep.targets,
+
+
+include: "workflow/rules/cubes.smk"
+include: "workflow/rules/report.smk"
+
+
+onstart:
+    stop_jobs_on_signals()

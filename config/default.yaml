@@ -1,0 +1,17 @@
+# A first look at all three results. `mdlsweep plan` shows what it costs; docs/config.md has every key.
+# Extend any axis and run again: only the new cells are computed.
+
+grid: # inherited by each study that has the axis
+  d: [5, 10]
+  m: {from: 256, to: 4096, factor: 4} # or {from, to, step}, a list, or one value
+  n: [100, 300, 1e3, 1e4]
+  alpha: [1.1, 2, 4]
+  seeds: 16 # a count, or a list of seeds
+
+studies: # one cube each
+  # How nearly orthonormal are the D directions? (Lemmas 1 to 3)
+  gram: {m: [1e3, 1e4, 1e5], seeds: 400, delta: [0.05, 0.1], epsilon: [0.1, 0.5]}
+  # The Fisher matrix's exact eigenvalues beside their approximation (Corollary 2)
+  spectrum: {ranks: leading}
+  # The MDL estimator's risk beside its bounds (Theorem 4, Corollary 1)
+  risk: {sigma: 1, target: [principal, tail], estimator: [mdl, mdl_exact]}

@@ -1,0 +1,42 @@
+# The inputs are `ancient` because the plan, not their times, says when the report is outdated.
+rule page:
+    input:
+        ancient(sweep.cubes),
+    output:
+        page=sweep.report,
+        figures=report(
+            directory(sweep.figures),
+            patterns=["{study}/{figure}.png"],
+            caption="../report/figure.rst",
+            category="{study}",
+            labels={"figure": "{figure}"},
+        ),
+    log:
+        f"{sweep.runs}/report.log",
+    conda:
+        "../envs/job.yaml"
+    resources:
+        **sweep.resources("report"),
+    params:
+        command=sweep.command,
+        results=lambda wildcards: sweep.results,
+    shell:
+        "{params.command} report --results={params.results:q} --log={log:q}"
+
+
+# Last, so that a failed cell makes the run fail only once everything else is built.
+rule check:
+    input:
+        rules.page.output.page,
+    output:
+        touch(f"{sweep.runs}/{{run}}/checked"),
+    log:
+        f"{sweep.runs}/{{run}}/checked.log",
+    localrule: True
+    conda:
+        "../envs/job.yaml"
+    params:
+        command=sweep.command,
+        results=lambda wildcards: sweep.results,
+    shell:
+        "{params.command} check --results={params.results:q} --log={log:q}"
