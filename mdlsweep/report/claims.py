@@ -67,9 +67,37 @@ def check_claims(results: xr.DataTree | xr.Dataset) -> pd.DataFrame:
     A row counts the grid points that were checked, held, violated, vacuous and undecided, and gives the
     slack over them and the first few violations.
     """
-    rows = []
-    for study, cube in cubes_of(results).items():
-        kind = kind_of(cube)
-        fixed = [name for name, coordinate in cube.coords.items() if coordinate.ndim == 0]
-        rows += [_row(study, judgement) for judgement in kind.claims(cube.expand_dims(fixed).compute())]
+    rows = [row for study, cube in cubes_of(results).items() for row in claim_rows(study, cube)]
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def claim_rows(study: str, cube: xr.Dataset) -> list[dict[str, Any]]:
+    fixed = [name for name, coordinate in cube.coords.items() if coordinate.ndim == 0]
+    return [_row(study, judgement) for judgement in kind_of(cube).claims(cube.expand_dims(fixed).compute())]
+
+
+def verdict_sentence(rows: list[dict[str, Any]]) -> str:
+    """A study's claims in a line. A claim counts as violated if it is on any basis, and else by its best."""
+    order = ["violated", "held", "held where decided", "undecided", "vacuous"]
+    verdicts: dict[str, str] = {}
+    for row in rows:
+        if row["checked"]:
+            known = verdicts.get(row["claim"], row["verdict"])
+            verdicts[row["claim"]] = min(known, row["verdict"], key=order.index)
+
+    def claims(*wanted: str) -> list[str]:
+        return [claim for claim, verdict in verdicts.items() if verdict in wanted]
+
+    if not verdicts:
+        return "No claim applies to these cells."
+    parts = [
+        f"Violated: {', '.join(violated)}." if (violated := claims("violated")) else "No claim is violated.",
+        f"Held where decided: {len(claims('held', 'held where decided'))} of {len(verdicts)}.",
+    ]
+    if undecided := claims("undecided"):
+        parts.append(
+            f"Too few seeds to decide {', '.join(undecided) if len(undecided) < 3 else len(undecided)}."
+        )
+    if vacuous := claims("vacuous"):
+        parts.append(f"Vacuous on this grid: {', '.join(vacuous)}.")
+    return " ".join(parts)
