@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mdlsweep.cells import Undefined
 from mdlsweep.models.network import basis
-from mdlsweep.theory.spectrum import approx_eigenvalues
+from mdlsweep.theory.spectrum import approx_eigenvalues, directions
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,8 @@ class Directions:
     K: np.ndarray
     #: The weight μ_i of each direction: an eigenvalue of J, or its approximation.
     mu: np.ndarray
+    #: UUᵀ, or None for eigenvectors.
+    G: np.ndarray | None = None
     #: ε₁ = ‖UUᵀ − I‖₂.
     epsilon1: float = 0.0
     #: For eigenvectors, ‖PJP‖_F with P the projector off them.
@@ -28,8 +31,14 @@ class Directions:
 
 
 def paper_directions(W: np.ndarray) -> Directions:
-    """The vectors of Corollary 2, with K = G⁻¹U and the weights μ̃ of eq. (12). It needs m ≥ D."""
+    """The vectors of Corollary 2, with K = G⁻¹U and the weights μ̃ of eq. (12)."""
+    d, m = W.shape
+    if m < (D := directions(d)):
+        raise Undefined(f"m = {m} is less than D = {D}, so the D directions are not independent")
     U = basis(W)
-    values, vectors = np.linalg.eigh(U @ U.T)
+    G = U @ U.T
+    values, vectors = np.linalg.eigh(G)
+    if values[0] <= D * np.finfo(float).eps * values[-1]:
+        raise Undefined("the D directions are not independent: G is singular to rounding")
     K = ((vectors / values) @ vectors.T) @ U
-    return Directions(U, K, approx_eigenvalues(len(W)), float(np.abs(values - 1).max()))
+    return Directions(U, K, approx_eigenvalues(d), G, float(np.abs(values - 1).max()))

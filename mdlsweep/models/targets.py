@@ -12,7 +12,6 @@ from mdlsweep.models.directions import Directions, paper_directions
 from mdlsweep.models.features import predict
 from mdlsweep.models.network import weights
 from mdlsweep.models.streams import normals
-from mdlsweep.theory.spectrum import directions
 
 CUBIC_AMPLITUDE = 0.2
 
@@ -31,9 +30,7 @@ class Network:
 
     @cached_property
     def directions(self) -> Directions:
-        """Corollary 2's directions."""
-        if self.m < (D := directions(self.d)):
-            raise Undefined(f"m = {self.m} is less than D = {D}, so the D directions are not independent")
+        """Corollary 2's directions. They are `Undefined` if m < D."""
         return paper_directions(self.W)
 
 

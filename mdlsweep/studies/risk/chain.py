@@ -6,18 +6,13 @@ remainder r holds the dropped directions and any misspecification. An estimate �
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from mdlsweep.estimators.code import Code, fit_code
-
-
-class Estimate(NamedTuple):
-    """An integral over x, and its standard error (0 if exact)."""
-
-    value: float
-    error: float = 0.0
+from mdlsweep.models.estimate import Estimate
+from mdlsweep.models.estimate import renyi_rate as renyi_rate
 
 
 class Population(Protocol):
@@ -28,11 +23,6 @@ class Population(Protocol):
 
     def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
         """−α log E exp(−aΔ²), with a = `renyi_rate(alpha, sigma)`."""
-
-
-def renyi_rate(alpha: float, sigma: float) -> float:
-    """λ(1−λ)/(2σ²), with λ = 1 − 1/α."""
-    return (alpha - 1) / (2 * (alpha * sigma) ** 2)
 
 
 def error_of(theta: np.ndarray, theta_true: np.ndarray) -> np.ndarray:

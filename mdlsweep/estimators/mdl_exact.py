@@ -1,0 +1,24 @@
+"""`mdl_exact`: the code of §III-B, on the D leading eigenpairs of J."""
+
+import numpy as np
+
+from mdlsweep.cells import Undefined
+from mdlsweep.estimators.code import two_stage_code
+from mdlsweep.estimators.interface import TwoStage
+from mdlsweep.models.directions import Directions
+from mdlsweep.models.eigen import leading_eigenpairs
+from mdlsweep.theory.spectrum import directions
+
+
+def eigen_directions(W: np.ndarray, count: int) -> Directions:
+    """J's `count` leading eigenvectors, which are their own dual basis."""
+    if W.shape[1] < count:
+        raise Undefined(f"m = {W.shape[1]} is less than the {count} directions that the estimator codes")
+    pairs = leading_eigenpairs(W, count)
+    if pairs.values[-1] <= pairs.errors[-1]:
+        raise Undefined(f"eigenvalue {count} of J is 0 to within its error, so it has no spacing")
+    vectors = np.ascontiguousarray(pairs.vectors)
+    return Directions(vectors, vectors, pairs.values, rest=getattr(pairs, "rest", None))
+
+
+ESTIMATOR = TwoStage(two_stage_code, lambda W: eigen_directions(W, directions(len(W))))

@@ -1,0 +1,15 @@
+"""What the integrals over x of every model have in common."""
+
+from typing import NamedTuple
+
+
+class Estimate(NamedTuple):
+    """An integral over x, and its standard error (0 if exact)."""
+
+    value: float
+    error: float = 0.0
+
+
+def renyi_rate(alpha: float, sigma: float) -> float:
+    """a = λ(1−λ)/(2σ²), with λ = 1 − 1/α, so that the risk is −α log E exp(−aΔ²)."""
+    return (alpha - 1) / (2 * (alpha * sigma) ** 2)
