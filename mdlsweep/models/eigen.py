@@ -1,26 +1,118 @@
-"""The leading eigenpairs of J."""
+"""The leading eigenpairs of J, with proven errors."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
-from mdlsweep.models.fisher import fisher_matrix
+from mdlsweep.models.eigen_plan import matrix_free
+from mdlsweep.models.enclosure import ceiling, enclose
+from mdlsweep.models.fisher import (
+    combine,
+    fisher_matrix,
+    orthonormal,
+    projected_norm,
+    remainder_diagonal,
+    remainder_times,
+    sum_of_squares,
+)
+from mdlsweep.models.network import basis
+from mdlsweep.models.symmetric import UNIT, largest
+from mdlsweep.theory.spectrum import approx_eigenvalues, limit_eigenvalue
+
+#: The relative error to which the first D eigenvalues are proved.
+TOLERANCE = 1e-9
+
+_MOST_PASSES = 16
 
 
 class Eigenpairs(NamedTuple):
-    """Descending eigenvalues, bounds on their absolute errors, and eigenvectors as rows."""
+    """Descending eigenvalues, bounds on their absolute errors, and eigenvectors as orthonormal rows."""
 
     values: np.ndarray
     errors: np.ndarray
     vectors: np.ndarray
+    #: An upper bound, and a close one, on the root of the sum of squares of all other eigenvalues.
+    rest: float
 
 
 def leading_eigenpairs(W: np.ndarray, count: int) -> Eigenpairs:
     """The `count` largest eigenpairs of J. Each vector's largest entry is positive."""
-    m = W.shape[1]
-    values, columns = scipy.linalg.eigh(fisher_matrix(W), subset_by_index=(m - count, m - 1))
-    vectors = columns.T[::-1]
-    signs = np.sign(vectors[np.arange(count), np.abs(vectors).argmax(axis=1)])
-    errors = np.full(count, m * np.finfo(float).eps * values[-1])
-    return Eigenpairs(values[::-1], errors, vectors * signs[:, None])
+    _check_count(W, count)
+    pairs = _iterate(W) if matrix_free(*W.shape, count) else None
+    values, errors, vectors, rest = pairs or _dense(W, count)
+    rest = math.hypot(rest, *(values + errors)[count:])
+    vectors = vectors[:count]
+    signs = np.where(vectors.max(axis=1) >= -vectors.min(axis=1), 1.0, -1.0)
+    return Eigenpairs(values[:count], errors[:count], np.multiply(vectors, signs[:, None], order="C"), rest)
+
+
+def dense_eigenvalues(W: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` largest eigenvalues of J and their errors, from one m×m matrix and no eigenvectors."""
+    _check_count(W, count)
+    values, errors, _ = largest(fisher_matrix(W), count)
+    return values, errors + _entry_error(W, values)
+
+
+def _check_count(W: np.ndarray, count: int) -> None:
+    if not 1 <= count <= W.shape[1]:
+        raise ValueError(f"J has {W.shape[1]} eigenvalues, so count cannot be {count}")
+
+
+def _entry_error(W: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How far the rounding in `fisher_matrix` moves eigenvalues: that in κ, and that in the norms."""
+    return UNIT * ((len(W) + 26) * sum_of_squares(W) + (len(W) + 4) * np.abs(values))
+
+
+def _dense(W: np.ndarray, count: int) -> Eigenpairs:
+    J = fisher_matrix(W)
+    values, errors, vectors = largest(J.copy(), count, vectors=True)
+    errors += _entry_error(W, values)
+    # No matrix of this rank is nearer to J than the root of the other eigenvalues' squares (Eckart–Young).
+    J -= vectors.T * values @ vectors
+    return Eigenpairs(values, errors, vectors, math.sqrt(sum_of_squares(J)) + errors[0] * math.sqrt(len(J)))
+
+
+def _advance(V: np.ndarray, VJ: np.ndarray, H: np.ndarray, shift: float) -> tuple[np.ndarray, ...]:
+    """One step of subspace iteration with J − shift·I, from the Ritz vectors of V.
+
+    Returns the new rows, the Ritz values, and the squared length of each Ritz vector's correction.
+    """
+    values, rotation = np.linalg.eigh(H + H.T)
+    values, rotation = values[::-1] / 2, rotation.T[::-1]
+    moved = combine(rotation / (values - shift)[:, None], VJ - shift * V)
+    return orthonormal(moved), values, np.einsum("ij,ij->i", moved, moved) - 1
+
+
+def _iterate(W: np.ndarray) -> Eigenpairs | None:
+    """The first D eigenpairs without storing J, or None if the proof fails.
+
+    Passes in float32 improve the span of U until one pass in float64 should be enough for the proof.
+    """
+    d = len(W)
+    U, mu = basis(W), approx_eigenvalues(d)
+    V = orthonormal(U)
+    # The error of V lies mostly along eigenvectors of degree 4. Their eigenvalues centre here, and spread
+    # by under half of it at first. These two estimates decide the speed, and never what is proved.
+    shift = 0.85 * limit_eigenvalue(d, 4) + 0.95 * float(remainder_diagonal(W).mean())
+    for done in range(_MOST_PASSES):
+        VR, squares = remainder_times(W, V, np.float32)
+        Z, VRV = V @ U.T, VR @ V.T
+        if done == 0:
+            rest = projected_norm(squares, VR, VRV, np.float32)  # J's others interlace below PJP's
+            c = ceiling(W, V, VR, squares)
+        V, values, corrections = _advance(V, combine(Z * mu, U) + VR, Z * mu @ Z.T + VRV, shift)
+        if c >= values[-1]:
+            return None
+        residuals = corrections * (shift * (0.8 if done else 0.45)) ** 2
+        if np.all(residuals * c / (2 * values**2 * (values - c)) < 0.8 * TOLERANCE):
+            break
+    del VR
+    for _ in range(_MOST_PASSES):
+        values, unfinished, rounding, VJ, H = enclose(W, U, mu, V)
+        if np.isinf(unfinished[0]):
+            break
+        V = _advance(V, VJ, H, shift)[0]
+        if np.all(unfinished <= np.maximum(TOLERANCE * values - rounding, rounding / 8)):
+            return Eigenpairs(values, unfinished + rounding, V, rest)
+    return None

@@ -1,31 +1,96 @@
-"""The Fisher matrix J = E[XᵀX] of the output layer."""
+"""The Fisher matrix J = E[XᵀX] = Uᵀ diag(μ̃) U + R of the output layer (Corollary 2)."""
+
+import math
 
 import numpy as np
+from scipy.linalg import lapack, qr
 
 from mdlsweep.models.network import basis
+from mdlsweep.models.remainder import AT_ONE, COEFFICIENTS, TILE, fill_remainder, off_diagonal_times, polar
+from mdlsweep.theory.spectrum import approx_eigenvalues, directions
 
-
-def _rows(W: np.ndarray, rows: slice) -> np.ndarray:
-    norms = np.linalg.norm(W, axis=0)
-    unit = W / norms
-    t = np.clip(unit[:, rows].T @ unit, -1, 1)
-    return np.outer(norms[rows], norms) * (np.sqrt(1 - t * t) + (np.pi - np.arccos(t)) * t) / (2 * np.pi)
+#: The share of ‖R‖_F² that covers the rounding of a pass, some ten times the most that tests observe.
+ALLOWANCE = {np.float32: 4e-6, np.float64: 1e-11}
 
 
 def fisher_matrix(W: np.ndarray) -> np.ndarray:
-    """J (m×m)."""
-    return _rows(W, slice(None))
+    """J (m×m): J_ij = |w_i||w_j| κ(t), κ(t) = (√(1−t²) + (π − arccos t) t)/2π, with t their cosine."""
+    norms, unit = polar(W)
+    J = np.empty((len(norms), len(norms)))
+    height = max(1, TILE**2 // len(norms))
+    for start in range(0, len(norms), height):
+        part = slice(start, start + height)
+        t = np.matmul(unit[part], unit.T, out=J[part])
+        low_rank = (1 / (2 * math.pi) + t * (1 / 4 + t / (4 * math.pi))) * (norms[part, None] * norms)
+        fill_remainder(t, norms[part], norms, COEFFICIENTS[np.float64])
+        t += low_rank
+    return J
+
+
+def remainder_diagonal(W: np.ndarray) -> np.ndarray:
+    """The diagonal of R."""
+    return AT_ONE * np.einsum("ij,ij->j", W, W)
+
+
+def remainder_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[np.ndarray, float]:
+    """V R and ‖R‖_F², from one pass in `precision`. The diagonal, which is largest, stays in float64."""
+    product, squares = off_diagonal_times(W, V, precision)
+    diagonal = remainder_diagonal(W)
+    product += V * diagonal
+    return product, squares + diagonal @ diagonal
 
 
 def fisher_times(W: np.ndarray, V: np.ndarray) -> np.ndarray:
-    """V J, without storing J."""
-    return np.hstack([V @ _rows(W, slice(i, i + 128)).T for i in range(0, W.shape[1], 128)])
+    """V J for rows V, in float64, without storing J."""
+    U = basis(W)
+    return (V @ U.T * approx_eigenvalues(len(W))) @ U + remainder_times(W, V, np.float64)[0]
+
+
+def sum_of_squares(A: np.ndarray) -> float:
+    """‖A‖_F²."""
+    flat = A.ravel(order="K")
+    return float(flat @ flat)
+
+
+def combine(A: np.ndarray, V: np.ndarray) -> np.ndarray:
+    """A V, stored by columns as a pass wants it."""
+    return (V.T @ A.T).T
+
+
+def orthonormal(V: np.ndarray) -> np.ndarray:
+    """An orthonormal basis of the rows of V, as by Gram–Schmidt."""
+    if V.shape[1] < 4 * len(V):  # the rows may be nearly dependent, which rules out Cholesky's quick way
+        return qr(V.T, mode="economic", check_finite=False)[0].T
+    inverse, _ = lapack.dtrtri(np.linalg.cholesky(V @ V.T), lower=True)
+    return combine(inverse, V)
+
+
+def projected_norm(squares: float, QA: np.ndarray, QAQ: np.ndarray, precision: type) -> float:
+    """‖PAP‖_F rounded upwards, for P = I − QᵀQ and orthonormal rows Q, given ‖A‖_F², QA and QAQᵀ."""
+    allowed = squares * (1 + ALLOWANCE[precision])
+    return math.sqrt(allowed - 2 * sum_of_squares(QA) + sum_of_squares(QAQ))
 
 
 def fisher_summary(W: np.ndarray, V: np.ndarray) -> tuple[np.ndarray, float]:
-    """V J Vᵀ, and ‖PJP‖_F with P the projector off the span of U."""
-    Q = np.linalg.qr(basis(W).T)[0].T
-    QJ = fisher_times(W, Q)
-    total = sum(np.sum(_rows(W, slice(i, i + 128)) ** 2) for i in range(0, W.shape[1], 128))
-    square = total - 2 * np.sum(QJ**2) + np.sum((QJ @ Q.T) ** 2)
-    return fisher_times(W, V) @ V.T, float(np.sqrt(max(square, 0) + 1e-15 * total))
+    """V J Vᵀ, and ρ = ‖PJP‖_F = ‖PRP‖_F rounded upwards, with P the projector off the span of U.
+
+    One pass over R serves both. It carries a basis of that span, and only those rows of V that leave it.
+    It is in float32 wherever that leaves vJvᵀ good to about 1e-7 of itself.
+    """
+    d, m = W.shape
+    U = basis(W)
+    Q = orthonormal(U)
+    inside = V @ Q.T
+    outside = V - inside @ Q
+    leaves = np.einsum("ij,ij->i", outside, outside) > 1e-22 * np.einsum("ij,ij->i", V, V)
+    carried = np.hstack([Q.T, outside[leaves].T]).T
+    coordinates = np.hstack([inside, np.eye(len(V))[:, leaves]])
+
+    # At small d the cosines are large, and so are R's entries beside vRvᵀ. Near m = D, ρ is small beside R.
+    precision = np.float32 if d > 4 and m > max(TILE, 4 * directions(d)) else np.float64
+    product, squares = remainder_times(W, carried, precision)
+    moments = product @ carried.T
+    Z = V @ U.T
+    summary = Z * approx_eigenvalues(d) @ Z.T + coordinates @ moments @ coordinates.T
+    rho = projected_norm(squares, product[: len(Q)], moments[: len(Q), : len(Q)], precision)
+    return (summary + summary.T) / 2, rho

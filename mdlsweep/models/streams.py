@@ -11,7 +11,9 @@ from mdlsweep.models.jit import kernel
 BLOCK = 256
 
 _LAYERS = 1024
-_TAIL = 4.038849846109505  # the one start of the tail from which layers of equal area end at the density's peak
+_TAIL = (
+    4.038849846109505  # the one start of the tail from which layers of equal area end at the density's peak
+)
 
 
 def _ziggurat() -> np.ndarray:
@@ -66,38 +68,40 @@ def _uniform(state: State) -> tuple[float, State]:
 
 
 @kernel()
-def _normal(state: State, edges: np.ndarray) -> tuple[float, State]:
-    """Marsaglia and Tsang's ziggurat: exact rejection sampling. Layer and position use separate bits."""
-    while True:
-        bits, state = _step(state)
-        layer = bits & np.uint64(_LAYERS - 1)
-        outer, inner = edges[layer], edges[layer + np.uint64(1)]
-        x = ((np.int64(bits) >> 10) | 1) * 2.0**-53 * outer
-        if abs(x) < inner:
-            return x, state
-        while layer == 0:
-            first, state = _uniform(state)
-            second, state = _uniform(state)
-            excess = -math.log(first) / _TAIL
-            if -2 * math.log(second) > excess * excess:
-                return math.copysign(_TAIL + excess, x), state
-        fraction, state = _uniform(state)
-        low, high = math.exp(-outer * outer / 2), math.exp(-inner * inner / 2)
-        if low + fraction * (high - low) < math.exp(-x * x / 2):
-            return x, state
+def _beyond(x: float, outer: float, inner: float, state: State) -> tuple[float, State]:
+    """Settle a point of a layer that may lie above the density: the normal that it gives, or 0 if none."""
+    while outer > _TAIL:  # the base layer's overhang stands for the tail
+        first, state = _uniform(state)
+        second, state = _uniform(state)
+        excess = -math.log(first) / _TAIL
+        if -2 * math.log(second) > excess * excess:
+            return math.copysign(_TAIL + excess, x), state
+    fraction, state = _uniform(state)
+    low, high = math.exp(-outer * outer / 2), math.exp(-inner * inner / 2)
+    return (x if low + fraction * (high - low) < math.exp(-x * x / 2) else 0.0), state
 
 
 @kernel()
 def _fill(out: np.ndarray, entropy: np.ndarray, first: int, size: int, edges: np.ndarray) -> None:
     """Fill `out` with blocks of `size` normals, from block number `first`.
 
-    The block's number sets the high bits of SFC64's counter, so two blocks never pass through one state.
+    This is Marsaglia and Tsang's ziggurat, an exact rejection sampler, with separate bits for the layer and
+    the position. A block's number sets the high bits of the counter, so no two blocks share a state.
     """
     for offset in range(0, len(out), size):
         block = np.uint64(first + offset // size)
         state = (entropy[0], entropy[1], entropy[2] + block, block << np.uint64(32))
         for _ in range(24):
             _, state = _step(state)
-        part = out[offset : offset + size]
-        for i in range(len(part)):
-            part[i], state = _normal(state, edges)
+        i, stop = np.uint64(offset), np.uint64(min(offset + size, len(out)))
+        while i < stop:
+            bits, state = _step(state)
+            layer = bits & np.uint64(_LAYERS - 1)
+            outer, inner = edges[layer], edges[layer + np.uint64(1)]
+            x = ((np.int64(bits) >> 10) | 1) * 2.0**-53 * outer
+            if abs(x) >= inner:
+                x, state = _beyond(x, outer, inner, state)
+                if x == 0:
+                    continue
+            out[i] = x
+            i += np.uint64(1)
