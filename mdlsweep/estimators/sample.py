@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The n×m features X = relu(xW). A is whichever of X and Xᵀ is tall, so that AᵀA is the smaller square."""
+    """The n×m features X = relu(xW). A is whichever of X and Xᵀ is tall, so AᵀA is the smaller square."""
 
     W: np.ndarray
     x: np.ndarray

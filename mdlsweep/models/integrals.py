@@ -103,7 +103,7 @@ class Integrals:
         self._control: _Table | None = None
         self._last: tuple[bytes, Estimate] | None = None
         if moments is None or not self._sphere:
-            # At infinite width, the direction u_i gives the function √μ∞_i ψ_i(x), and the ψ_i are orthonormal.
+            # At infinite width, u_i gives the function √μ∞_i ψ_i(x), and the ψ_i are orthonormal.
             degrees = np.repeat(range(3), [multiplicity(network.d, degree) for degree in range(3)])
             limit = np.sqrt(limit_eigenvalue(network.d, degrees))[:, None] * (
                 network.directions.U @ columns.V.T

@@ -53,9 +53,12 @@ class Frame:
         self.network, self.directions, self._largest = network, directions, largest
         V = np.array([target.v for target in targets.values()])
         thetas = V @ directions.U.T
+        left = V - thetas @ directions.K
+        # Of a target in the span of K, only rounding is left. An exact 0 costs nothing to carry.
+        left[np.linalg.norm(left, axis=1) < 1e-13 * np.linalg.norm(V, axis=1)] = 0
         remainders = [
             Target(v, target.extra, target.misspecification)
-            for v, target in zip(V - thetas @ directions.K, targets.values(), strict=True)
+            for v, target in zip(left, targets.values(), strict=True)
         ]
         self._columns = Columns(network, directions.K, remainders)
         self._moments, self._rho = fisher_summary(network.W, self._columns.V) if exact else (None, math.nan)
@@ -82,7 +85,7 @@ class Frame:
         return self._samples[replicate].at(n).take(index, 0).take(index, 1)
 
     def dropped(self, target: str) -> float:
-        """The least E Δ² of any θ. Without J it is estimated at θ*, which is the minimiser at infinite width."""
+        """The least E Δ² of any θ. Without J it is estimated at θ*, the minimiser at infinite width."""
         if target not in self._dropped:
             view = self.views[target]
             if self._moments is None:
