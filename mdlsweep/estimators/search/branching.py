@@ -2,22 +2,25 @@
 
 import heapq
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from mdlsweep.estimators.search.certificate import certify
 from mdlsweep.estimators.search.effort import Effort, relaxation_price
-from mdlsweep.estimators.search.enumeration import narrowed, tree_size, walk
+from mdlsweep.estimators.search.enumeration import tree_size, walk
 from mdlsweep.estimators.search.problem import Problem, restricted
 from mdlsweep.estimators.search.relaxation import RANK, relax
 from mdlsweep.estimators.search.tabu import tabu_search
 
 TOLERANCE = 1e-9
 """Times H's largest entry: a point that is better by less than this counts as a tie."""
-FIRST_SWEEPS, LATER_SWEEPS = 40, 8
-WORTH_WALKING = 3
+FIRST_SWEEPS, LATER_SWEEPS = 30, 8
+WORTH_WALKING = 2
 """A tree is walked if it is estimated to cost at most this many relaxations."""
+OVERRUN = 8
+"""A walk is abandoned at this many times that cost."""
 MOST_OPEN_COORDINATES = 2**18
 """Summed over the open boxes. Beyond it the search goes depth first, in which memory does not grow."""
 
@@ -54,54 +57,44 @@ class BranchAndBound:
         return self.value - bound if self._room(bound) > 0 else 0.0
 
     def _explore(self, box: Box) -> bool:
-        """Close a box or replace it with smaller ones; False if the search should stop."""
+        """Close a box or split it in two; False if the search should stop."""
         free, part = restricted(self.problem, box.low, box.high)
         if len(free) == 0:
             self._offer(box.low)
             return True
-        price = relaxation_price(len(free))
+        price, sweeps = relaxation_price(len(free)), LATER_SWEEPS if self.effort.relaxations else FIRST_SWEEPS
         if not self.effort.buy_relaxation(price):
             self._stack.append(box)
             return False
-        count = self.effort.relaxations
-        relaxation = relax(part, box.vectors[:, free], FIRST_SWEEPS if count == 1 else LATER_SWEEPS)
+        relaxation = relax(part, box.vectors[:, free], sweeps)
         certificate = certify(part, relaxation)
         if self._room(certificate.bound) <= 0:
             return True
 
-        excess = tree_size(certificate, self._room(certificate.bound)) / (WORTH_WALKING * price)
-        if excess <= 1:
-            limit = min(4 * WORTH_WALKING * price, self.effort.left)
-            x, visited, complete = walk(certificate, self._room(certificate.bound), limit)
+        walkable = WORTH_WALKING * price
+        size = tree_size(certificate, self._room(certificate.bound))
+        if size > walkable and self.effort.relaxations.bit_count() == 1:
+            # The tree may be large only because the incumbent is poor; the larger, the harder we look.
+            rounded = np.clip(np.rint(relaxation.vectors[0]), part.low, part.high)
+            patience = len(free) * int(min(1 + math.log(size / walkable), 20))
+            self._offer(tabu_search(self.problem, _with(box.low, free, rounded), patience))
+            size = tree_size(certificate, self._room(certificate.bound))
+        if size <= walkable:
+            size = min(OVERRUN * walkable, self.effort.left)
+            x, visited, complete = walk(certificate, self._room(certificate.bound), size)
             self.effort.spent += visited
             if x is not None:
                 self._offer(_with(box.low, free, x))
             if complete:
                 return True
-        if count.bit_count() == 1:
-            rounded = np.clip(np.rint(relaxation.vectors[0]), part.low, part.high)
-            before = self.value
-            self._offer(tabu_search(self.problem, _with(box.low, free, rounded), 5 * len(free)))
-            if self.value < before:
-                excess = tree_size(certificate, self._room(certificate.bound)) / (WORTH_WALKING * price)
 
-        low, high = narrowed(certificate, self._room(certificate.bound))
-        if (low > high).any():
-            return True
+        # About how much the bound gains if a coordinate is made to choose.
+        i = (relaxation.spread * (part.H.diagonal() - relaxation.multiplier)).argmax()
+        cut = min(max(relaxation.vectors[0, i] // 1, part.low[i]), part.high[i] - 1)
         bound, vectors = max(box.bound, certificate.bound), _with(box.vectors, free, relaxation.vectors)
-        unsure = low < high
-        if np.count_nonzero(unsure) < 0.8 * len(free):
-            self._open(bound, _with(box.low, free, low), _with(box.high, free, high), vectors)
-            return True
-
-        # About how much the bound gains if the coordinate is made to choose.
-        gain = relaxation.spread * (part.H.diagonal() - relaxation.multiplier)
-        i = np.where(unsure, gain, -np.inf).argmax()
-        cut = min(max(relaxation.vectors[0, i] // 1, low[i]), high[i] - 1)
-        low, high = _with(box.low, free, low), _with(box.high, free, high)
-        self._open(bound, low, _with(high, free[i], cut), vectors)
-        self._open(bound, _with(low, free[i], cut + 1), high, vectors)
-        return not self.effort.hopeless(excess)
+        self._open(bound, box.low, _with(box.high, free[i], cut), vectors)
+        self._open(bound, _with(box.low, free[i], cut + 1), box.high, vectors)
+        return not self.effort.hopeless(size / walkable)
 
     def _room(self, bound: float) -> float:
         """How far above `bound` a point can be and still beat the incumbent."""

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-OPTIMISM = 3
+OPTIMISM = 1.25
 """Spending k times as much is hoped to shrink the open boxes' trees by k to this power."""
 
 

@@ -21,7 +21,7 @@ def tabu_search(problem: Problem, start: np.ndarray, patience: int) -> np.ndarra
 def _wander(
     H: np.ndarray, slope: np.ndarray, low: np.ndarray, high: np.ndarray, best: np.ndarray, patience: int
 ) -> None:
-    """`slope` is `Hx + g` throughout, so a step t on coordinate i changes the value by `t²H_ii + 2t·slope_i`."""
+    """`slope` is kept at `Hx + g`: a step t on coordinate i changes the value by `t²H_ii + 2t·slope_i`."""
     D = len(slope)
     x, diagonal, steps, changes, rests_until = np.empty(D), np.empty(D), np.empty(D), np.empty(D), np.zeros(D)
     for i in range(D):
