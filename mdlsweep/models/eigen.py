@@ -39,7 +39,7 @@ class Eigenpairs(NamedTuple):
 def leading_eigenpairs(W: np.ndarray, count: int) -> Eigenpairs:
     """The `count` largest eigenpairs of J. Each vector's largest entry is positive."""
     _check_count(W, count)
-    pairs = _iterate(W) if matrix_free(*W.shape, count) else None
+    pairs = _iterate(W) if matrix_free(len(W), W.shape[1], count) else None
     values, errors, vectors, rest = pairs or _dense(W, count)
     rest = math.hypot(rest, *(values + errors)[count:])
     vectors = vectors[:count]

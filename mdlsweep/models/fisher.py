@@ -10,7 +10,7 @@ from mdlsweep.models.remainder import AT_ONE, COEFFICIENTS, TILE, fill_remainder
 from mdlsweep.theory.spectrum import approx_eigenvalues, directions
 
 #: The share of ‖R‖_F² that covers the rounding of a pass, some ten times the most that tests observe.
-ALLOWANCE = {np.float32: 4e-6, np.float64: 1e-11}
+ALLOWANCE: dict[type, float] = {np.float32: 4e-6, np.float64: 1e-11}
 
 
 def fisher_matrix(W: np.ndarray) -> np.ndarray:

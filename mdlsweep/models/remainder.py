@@ -9,6 +9,7 @@ import math
 import numpy as np
 from scipy.linalg import get_blas_funcs
 
+from mdlsweep.models.aligned import aligned_zeros
 from mdlsweep.models.jit import kernel
 
 TILE = 256
@@ -35,7 +36,7 @@ def _polynomial(degree: int) -> list[float]:
 
 
 #: Highest power first. The relative errors of the polynomials are below 1e-13 and 5e-8.
-COEFFICIENTS = {
+COEFFICIENTS: dict[type, tuple[object, ...]] = {
     precision: tuple(map(precision, _polynomial(degree)[::-1]))
     for precision, degree in ((np.float64, 19), (np.float32, 11))
 }
@@ -86,7 +87,7 @@ def off_diagonal_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[n
         (norms[part], unit[part].T, V[:, part], product[:, part])
         for part in (slice(start, start + TILE) for start in range(0, len(norms), TILE))
     ]
-    space = np.empty(min(TILE, len(norms)) ** 2, precision)
+    space = aligned_zeros((min(TILE, len(norms)) ** 2,), precision)
     squares = 0.0
     for i, (norms_i, unit_i, V_i, product_i) in enumerate(blocks):
         for j, (norms_j, unit_j, V_j, product_j) in enumerate(blocks[: i + 1]):

@@ -1,0 +1,45 @@
+"""The measured probability of each lemma's event, beside its bound."""
+
+import numpy as np
+import xarray as xr
+
+from mdlsweep.studies.frequency import frequency
+from mdlsweep.sweep.protocol import Settings
+from mdlsweep.theory import concentration
+
+
+def _at_most(statistic: xr.DataArray, thresholds: xr.DataArray) -> xr.DataArray:
+    """How many seeds have a statistic at most each of the sorted thresholds. NaN passes none."""
+    by_seed = statistic.transpose("d", "m", "seed").values
+    cells, places = by_seed[..., 0].size, len(thresholds) + 1
+    # A histogram of the first threshold that each seed passes needs no array of seeds × thresholds.
+    first = (
+        np.searchsorted(thresholds.values, by_seed.reshape(cells, -1)) + places * np.arange(cells)[:, None]
+    )
+    counts = np.bincount(first.ravel(), minlength=cells * places).reshape(*by_seed.shape[:2], places)
+    return xr.DataArray(counts.cumsum(axis=-1)[..., :-1], [statistic["d"], statistic["m"], thresholds])
+
+
+def derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset:
+    d, m, delta, epsilon = (stored[axis] for axis in ("d", "m", "delta", "epsilon"))
+    trace, epsilon1 = stored["trace"], stored["spectral_deviation"]
+    beta = concentration.beta(d, trace)
+    excess = np.maximum(2 * trace / d - 1, beta - concentration.BETA_LIMIT)  # parts 2 and 3 of Lemma 3
+    events = {
+        "lemma1": (stored["lemma1_deviation"], delta),
+        "lemma2": (stored["max_deviation"], delta),
+        "lemma3": (np.maximum(epsilon1, excess * concentration.pairs(d)), epsilon),
+        "assumption1": (epsilon1, epsilon),
+    }
+    seeds = epsilon1.count("seed")
+    derived = {
+        "beta": beta,
+        "seeds_used": seeds,
+        "lemma1_bound": concentration.lemma1_bound(d, m, delta),
+        "lemma2_bound": concentration.lemma2_bound(d, m, delta),
+        "lemma3_bound": concentration.lemma3_bound(d, m, epsilon),
+        "assumption1_bound_sharp": concentration.assumption1_bound_sharp(d, m, epsilon),
+    }
+    for name, (statistic, thresholds) in events.items():
+        derived |= frequency(f"{name}_probability", _at_most(statistic, thresholds), seeds)
+    return stored.assign(derived)

@@ -1,0 +1,60 @@
+"""The axes, variables and cost of `gram`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mdlsweep.studies.axes import SEED, D, M
+from mdlsweep.sweep.axes import Axis, real
+from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
+from mdlsweep.theory.spectrum import directions
+
+DELTA = Axis("delta", real(0, 1e6), "threshold on each inner product", default=[0.02, 0.05, 0.1, 0.2, 0.5])
+EPSILON = Axis("epsilon", real(0, 1e6), "threshold on ‖G − I‖₂", default=[0.05, 0.1, 0.2, 0.5, 0.9])
+
+_CELL = ("d", "m", "seed")
+_STORED = {
+    "max_deviation": Variable(_CELL, "largest entry of |G − I|", "1", "Lemma 2"),
+    "spectral_deviation": Variable(_CELL, "ε₁ = ‖G − I‖₂", "1", "Assumption 1"),
+    "frobenius_deviation": Variable(_CELL, "‖G − I‖_F", "1", "proof of Lemma 3"),
+    "lemma1_deviation": Variable(_CELL, "least δ at which Lemma 1's event holds", "1", "Lemma 1"),
+    "trace": Variable(_CELL, "trace of J", "1", "Lemma 3, part 2"),
+}
+
+
+def _event(name: str, source: str, threshold: str, bound: str, bound_source: str) -> dict[str, Variable]:
+    dims, share = ("d", "m", threshold), f"share of seeds for which {source} holds"
+    return {
+        f"{name}_probability": Variable(dims, share, "1", source),
+        f"{name}_probability_low": Variable(dims, f"{share}: lower 95% Clopper–Pearson limit", "1", source),
+        f"{name}_probability_high": Variable(dims, f"{share}: upper 95% Clopper–Pearson limit", "1", source),
+        f"{name}_{bound}": Variable(dims, f"lower bound on the probability of {source}", "1", bound_source),
+    }
+
+
+def cost(grid: Mapping[str, Sequence[Any]], settings: Settings) -> Cost:
+    """One pass up to the largest m, and an eigenvalue problem of size D for each."""
+    d, widths = grid["d"][0], grid["m"]
+    size = directions(d)
+    moments = (d + 1) * (d + 2) * (d + 3) * (d + 4) / 24
+    per_unit = 2.6e-9 * d + 3e-10 * size + moments * (6e-11 if d < 30 else 9e-11)
+    per_cell = 8e-5 + 4.5e-8 * size**2 + 5e-11 * size**3 + 128 * per_unit
+    seconds = 2e-5 + widths[-1] * per_unit + len(widths) * per_cell
+    return Cost(seconds, 4e6 + 7e4 * d + 2500 * size + 80.0 * size**2)
+
+
+KIND = Kind(
+    axes=(D, M, SEED),
+    shared=("m",),
+    scalars=tuple(_STORED),
+    variables={
+        **_STORED,
+        "beta": Variable(_CELL, "β = 1 − Σμ̃ / tr J", "1", "Theorem 4; Lemma 3, part 3"),
+        "seeds_used": Variable(("d", "m"), "number of seeds behind each probability", "1", "Lemmas 1 to 3"),
+        **_event("lemma1", "Lemma 1", "delta", "bound", "Lemma 1, with the least C(d) and ξ(d)"),
+        **_event("lemma2", "Lemma 2", "delta", "bound", "Lemma 2, with the least C̄(d)"),
+        **_event("lemma3", "Lemma 3", "epsilon", "bound", "Lemma 3, with the least C̄(d)"),
+        **_event("assumption1", "Assumption 1", "epsilon", "bound_sharp", "sharpens Lemma 3, part 1"),
+    },
+    cost=cost,
+    thresholds=(DELTA, EPSILON),
+)

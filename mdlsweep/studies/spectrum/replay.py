@@ -1,0 +1,5 @@
+"""What a cell of `spectrum` was computed from."""
+
+from mdlsweep.studies.weights import replay_weights
+
+replay = replay_weights

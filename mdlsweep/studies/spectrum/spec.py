@@ -1,0 +1,77 @@
+"""The axes, settings, variables and cost of `spectrum`."""
+
+import reprlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import field_validator
+
+from mdlsweep.models.eigen_plan import rank_count
+from mdlsweep.models.fisher_cost import dense_eigenvalues_cost, eigenpairs_cost
+from mdlsweep.studies.axes import SEED, D, M
+from mdlsweep.sweep.axes import Axis, whole
+from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
+from mdlsweep.theory.spectrum import directions
+
+Grid = Mapping[str, Sequence[Any]]
+
+
+class SpectrumSettings(Settings):
+    ranks: int | str = "leading"
+
+    @field_validator("ranks", mode="before")
+    @classmethod
+    def _read_ranks(cls, raw: Any) -> int | str:
+        try:
+            return raw if raw in ("leading", "all") else whole(1)(raw)
+        except ValueError:
+            raise ValueError(f"must be leading, all or a count from 1, not {reprlib.repr(raw)}") from None
+
+
+def cost(grid: Grid, settings: SpectrumSettings) -> Cost:
+    d, m = grid["d"][0], grid["m"][0]
+    size = directions(d)
+    if m < size:
+        return Cost(2e-5, 0)
+    seconds, memory = eigenpairs_cost(d, m, size)
+    seconds += 1.5e-4 + m * size * (1e-8 + 2.5e-10 * size)  # the angle
+    if rank_count(d, m, settings.ranks) > size:
+        more_seconds, dense_memory = dense_eigenvalues_cost(m)
+        return Cost(seconds + more_seconds, memory + dense_memory)
+    return Cost(seconds, memory)
+
+
+_CELL, _RANKED = ("d", "m", "seed"), ("d", "m", "seed", "rank")
+_SCALARS = {
+    "trace": Variable(_CELL, "trace of J", "1", "Lemma 3, part 2"),
+    "leading_share": Variable(_CELL, "share of tr J in the D largest eigenvalues", "1", "Lemma 3, part 3"),
+    "remainder_trace": Variable(_CELL, "trace of R", "1", "Theorem 3"),
+    "subspace_angle": Variable(
+        _CELL, "largest angle between span U and the top D eigenvectors", "radians", "Corollary 2"
+    ),
+}
+_VECTORS = {
+    "eigenvalue": Variable(_RANKED, "eigenvalue of J", "1", "§III-B"),
+    "eigenvalue_error": Variable(_RANKED, "proven bound on the eigenvalue's absolute error", "1", "§III-B"),
+}
+
+KIND = Kind(
+    axes=(D, M, SEED),
+    shared=(),
+    scalars=tuple(_SCALARS),
+    variables={
+        **_VECTORS,
+        "approx_eigenvalue": Variable(("d", "rank"), "approximate eigenvalue μ̃", "1", "eq. (12)"),
+        "limit_eigenvalue": Variable(("d", "rank"), "eigenvalue at infinite width", "1", "sharpens eq. (12)"),
+        "degree": Variable(("d", "rank"), "degree of the harmonics at infinite width", "1", "Theorem 3"),
+        **_SCALARS,
+    },
+    cost=cost,
+    settings=SpectrumSettings,
+    vectors=tuple(_VECTORS),
+    vector_axis=Axis("rank", whole(1), "rank of the eigenvalue, from the largest"),
+    vector_length=lambda grid, settings: rank_count(grid["d"][-1], grid["m"][-1], settings.ranks),
+    recipe=lambda point, settings: Recipe({"ranks": settings.ranks}),
+    # Another machine may round its float32 passes otherwise, and so prove another error.
+    tolerances={"eigenvalue_error": (0.5, 1e-9), "subspace_angle": (1e-4, 1e-7)},
+)
