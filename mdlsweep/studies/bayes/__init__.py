@@ -1,0 +1,1 @@
+"""Bayes prediction on the ReLU features, against the resolvability bounds of Barron's talk."""

@@ -1,0 +1,1 @@
+"""Greedy fits over a ReLU dictionary, against the approximation bounds of Barron's talk."""

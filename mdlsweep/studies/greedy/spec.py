@@ -1,0 +1,81 @@
+"""The axes, settings, variables and cost of `greedy`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from mdlsweep.studies.axes import SEED, D, N
+from mdlsweep.studies.barron_axes import TestPoints, settings_recipe
+from mdlsweep.sweep.axes import Axis, choice, real, whole
+from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
+
+TARGET = Axis("target", choice("sparse", "dense", "outside"), "function to fit", default="sparse")
+METHOD = Axis("method", choice("relaxed", "stepwise", "omp"), "greedy algorithm", default="omp")
+TERMS = Axis("terms", whole(1, 100_000), "number of greedy steps", default={"from": 1, "to": 64, "factor": 2})
+
+
+class GreedySettings(Settings):
+    #: The dictionary must hold the 256 atoms of the target `dense`.
+    atoms: Annotated[int, BeforeValidator(whole(256))] = 1024
+    noise: Annotated[float, BeforeValidator(real(1e-9, 1e9))] = 0.05
+    test_points: TestPoints = 4096
+
+
+def cost(grid: Mapping[str, Sequence[Any]], settings: GreedySettings) -> Cost:
+    (d,), (n,), terms = grid["d"], grid["n"], grid["terms"][-1]
+    p, points, entries = settings.atoms, settings.test_points, settings.atoms * n
+    # A dictionary that outgrows the cache is read at the speed of memory.
+    step = 7e-5 + 8e-9 * p + (8e-9 + 3e-10 * d) * points + entries * (2e-10 if entries < 2e6 else 4.5e-10)
+    seconds = 1e-3 + 4e-9 * entries + 3e-8 * (p + n + points) * d
+    for target in grid["target"]:
+        for method in grid["method"]:
+            noisy = terms if method == "relaxed" else min(terms, n, p)
+            # A projection stops soon after it has found the few atoms of `sparse`.
+            exact = min(noisy, 40) if target == "sparse" and method != "relaxed" else noisy
+            for k in (exact, noisy):
+                seconds += k * step + 1e-10 * k * k * points
+                if method != "relaxed":
+                    seconds += k * (4e-5 + 8e-10 * k * n + 6e-10 * k * k)
+            seconds += len(grid["terms"]) * (3e-5 + 5e-9 * terms)
+    rank = min(terms, n, p)
+    floats = entries + (terms + 300) * points + (2 * rank + 300) * n + 3 * rank**2 + 40 * terms
+    return Cost(seconds, 4e6 + 8.0 * (floats + (p + n + points) * (4 * d + 20)))
+
+
+CELL = ("d", "n", "target", "method", "terms", "seed")
+SAMPLE = ("d", "n", "target", "seed")
+APPROXIMATION, ORACLE = "talk, approximation bounds", "talk, oracle inequalities"
+MEASURED = {
+    "error": Variable(CELL, "mean squared error on the inputs, without noise", "1", APPROXIMATION),
+    "test_error": Variable(CELL, "mean squared error on new inputs, without noise", "1", ORACLE),
+    "target_square": Variable(SAMPLE, "mean square of the target on the inputs", "1", APPROXIMATION),
+    "variation": Variable(SAMPLE, "variation of the comparison function, in unit atoms", "1", APPROXIMATION),
+    "comparison_square": Variable(SAMPLE, "mean square of the comparison function", "1", APPROXIMATION),
+    "comparison_product": Variable(SAMPLE, "mean of target times comparison function", "1", APPROXIMATION),
+    "training_error": Variable(CELL, "mean squared residual of the fit to noisy data", "1", ORACLE),
+    "test_risk": Variable(CELL, "mean squared error on new inputs of the fit to noisy data", "1", ORACLE),
+    "test_risk_mc_error": Variable(CELL, "standard error of test_risk over the test points", "1", ORACLE),
+    "null_risk": Variable(("d", "target", "seed"), "test_risk of predicting 0", "1", ORACLE),
+    "selected_terms": Variable(CELL, "steps, up to terms, with the shortest two-stage code", "1", ORACLE),
+    "selected_risk": Variable(CELL, "test_risk at selected_terms", "1", ORACLE),
+    "binding_terms": Variable(CELL, "steps, up to terms, that decide constant_terms", "1", ORACLE),
+    "binding_error": Variable(CELL, "test_error at binding_terms", "1", ORACLE),
+}
+DERIVED = {
+    "bound_variation": Variable(CELL, "bound on error by the target's variation, V²/k", "1", APPROXIMATION),
+    "bound_comparison": Variable(CELL, "bound on error by ‖f − g‖² + 4V²/(k + 3)", "1", APPROXIMATION),
+    "constant_terms": Variable(CELL, "constant implied by the inequality in k(d + 1) log(n)/n", "1", ORACLE),
+    "constant_variation": Variable(CELL, "constant implied by the inequality in √(log(d)/n)", "1", ORACLE),
+}
+
+KIND = Kind(
+    axes=(D, N, TARGET, METHOD, TERMS, SEED),
+    shared=("target", "method", "terms"),
+    scalars=tuple(MEASURED),
+    variables=MEASURED | DERIVED,
+    cost=cost,
+    settings=GreedySettings,
+    recipe=settings_recipe,
+    tolerances=dict.fromkeys(MEASURED, (1e-6, 1e-12)),
+)

@@ -1,0 +1,105 @@
+"""One cell of `penalty`: the penalised estimate, an over-fit one, and the extremes over all estimates."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from mdlsweep.cells import Cell, Evaluate, Values
+from mdlsweep.estimators.penalties import L1, Bic, Fisher, Fit, Penalty, Ridge
+from mdlsweep.models.compressed import Compressed, compressed_samples
+from mdlsweep.models.integrals import layer_integrals
+from mdlsweep.models.names import TARGETS
+from mdlsweep.models.targets import Network, target
+
+#: The penalties that choose among the leading rows of U. The others act on all m weights.
+NESTED = ("bic", "fisher")
+WITHOUT_TAU = ("l1", "bic")
+
+PENALTIES: Mapping[str, Callable[[Compressed, Cell], Penalty]] = {
+    "l1": lambda sample, cell: L1(sample, cell["sigma"]),
+    "ridge": lambda sample, cell: Ridge(sample, cell["sigma"], cell["tau"], 2),
+    "ridge_code": lambda sample, cell: Ridge(sample, cell["sigma"], cell["tau"], 1),
+    "bic": lambda sample, cell: Bic(sample, cell["sigma"], cell["radius"]),
+    "fisher": lambda sample, cell: Fisher(sample, cell["sigma"], cell["tau"]),
+}
+
+
+def directions(network: Network, cell: Cell) -> np.ndarray | None:
+    return network.directions.U if cell["penalty"] in NESTED else None
+
+
+def output_layer(network: Network, cell: Cell, fit: Fit) -> np.ndarray:
+    rows = directions(network, cell)
+    return fit.v if rows is None else fit.v @ rows
+
+
+def signal(sample: Compressed, cell: Cell) -> np.ndarray:
+    return sample.targets[TARGETS.index(cell["target"])]
+
+
+def estimates(sample: Compressed, penalty: Penalty, cell: Cell) -> tuple[Fit, Fit]:
+    """The minimiser of the penalised likelihood, and the over-fit estimate."""
+    y = signal(sample, cell) + cell["sigma"] * sample.noise
+    return penalty.fit(y, cell["sigma"] ** 2), penalty.overfit(y)
+
+
+def on_sample(sample: Compressed, cell: Cell) -> tuple[Fit, dict[str, float]]:
+    penalty = PENALTIES[cell["penalty"]](sample, cell)
+    f, noise, n, sigma = signal(sample, cell), sample.noise, sample.n, cell["sigma"]
+
+    def measure(fit: Fit, suffix: str = "") -> dict[str, float]:
+        error = (sample.X @ fit.v - f) / sigma
+        return {
+            f"loss{suffix}": error @ error / (4 * n),
+            f"likelihood_ratio{suffix}": error @ (error / 2 - noise),
+            f"penalty_value{suffix}": fit.penalty,
+        }
+
+    best, overfit = estimates(sample, penalty, cell)
+    # 2n·loss + pen is the criterion of data without noise. And LR + pen − n·loss is, but for a constant,
+    # ‖f* + 2σε − Xv‖²/(4σ²) + pen: the criterion of data with twice the noise, at twice the variance.
+    resolving, worst = penalty.fit(f, sigma**2), penalty.fit(f + 2 * sigma * noise, 2 * sigma**2)
+    at_worst = measure(worst)
+    return best, {
+        **measure(best),
+        **measure(overfit, "_overfit"),
+        "rss": np.sum((f + sigma * noise - sample.X @ best.v) ** 2),
+        "null_loss": f @ f / (4 * n * sigma**2),
+        "size": np.count_nonzero(best.v),
+        "resolvability": 2 * measure(resolving)["loss"] + resolving.penalty / n,
+        "least_discrepancy": at_worst["likelihood_ratio"] + worst.penalty - n * at_worst["loss"],
+        "optimality_gap": max(best.gap, resolving.gap, worst.gap),
+        "log_kraft": penalty.log_kraft,
+        "log_kraft_bound": penalty.log_kraft_bound,
+    }
+
+
+def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
+    network = Network(cells[0]["d"], cells[0]["m"], cells[0]["seed"])
+    truth = cache(lambda name: target(name, network))
+
+    @cache
+    def samples(nested: bool) -> Callable[[int], Compressed]:
+        return lru_cache(maxsize=1)(compressed_samples(network, network.directions.U if nested else None))
+
+    def measure(cell: Cell) -> Values:
+        f, sigma = truth(cell["target"]), cell["sigma"]
+        best, values = on_sample(samples(cell["penalty"] in NESTED)(cell["n"]), cell)
+        integrals = layer_integrals(network, f, output_layer(network, cell, best), cell["exact"])
+        # The talk's Bhattacharyya divergence is the Rényi risk at α = 2.
+        risk, square = integrals.risk(np.array([-1.0]), 2, sigma), integrals.mean_square(np.array([-1.0]))
+        kl, kl_error = (part / (2 * sigma**2) for part in square)
+        return values | {"risk": risk.value, "risk_mc_error": risk.error, "kl": kl, "kl_mc_error": kl_error}
+
+    found: dict[tuple[Any, ...], Values] = {}
+
+    def evaluate(cell: Cell) -> Values:
+        tau = None if cell["penalty"] in WITHOUT_TAU else cell["tau"]
+        key = cell["n"], cell["sigma"], tau, cell["target"], cell["penalty"]
+        if key not in found:
+            found[key] = measure(cell)
+        return found[key]
+
+    return evaluate

@@ -1,0 +1,104 @@
+"""The axes, settings, variables and cost of `penalty`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from mdlsweep.studies.axes import DELTA, SEED, SIGMA, D, M, N
+from mdlsweep.studies.barron_axes import (
+    CONFIDENCE,
+    PER_EXAMPLE,
+    TARGET,
+    TAU,
+    Width,
+    check_condition,
+    coverage_variables,
+)
+from mdlsweep.studies.penalty.cost import penalty_cost
+from mdlsweep.sweep.axes import Axis, choice, real
+from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
+
+PENALTY = Axis(
+    "penalty", choice("l1", "ridge", "ridge_code", "bic", "fisher"), "penalty", default=["l1", "ridge"]
+)
+
+
+class PenaltySettings(Settings):
+    #: The widest network whose `kl` is exact. That takes a pass over J for each cell.
+    exact_width: Width = 4096
+    #: The half-width of the box within which `bic` looks.
+    radius: Annotated[float, BeforeValidator(real(1e-9, 1e9))] = 10.0
+
+
+def recipe(point: Mapping[str, Any], settings: PenaltySettings) -> Recipe:
+    box = {"radius": settings.radius} if point["penalty"] == "bic" else {}
+    return Recipe({"exact": point["m"] <= settings.exact_width, **box})
+
+
+def cost(grid: Mapping[str, Sequence[Any]], settings: PenaltySettings) -> Cost:
+    check_condition(grid)
+    return penalty_cost(grid, grid["m"][0] <= settings.exact_width)
+
+
+CELL = ("d", "m", "n", "sigma", "tau", "target", "penalty", "seed")
+BOUND, CODE = (*CELL, "delta"), tuple(axis for axis in CELL if axis != "target")
+RISK, KRAFT = "talk, risk bounds", "talk, valid penalties"
+ON_SAMPLE = {
+    "loss": Variable(CELL, "Bhattacharyya loss on the training inputs", PER_EXAMPLE, RISK),
+    "likelihood_ratio": Variable(CELL, "log of true over fitted density", "nats", RISK),
+    "penalty_value": Variable(CELL, "penalty at the estimate", "nats", RISK),
+    "rss": Variable(CELL, "residual sum of squares", "1", CONFIDENCE),
+    "size": Variable(CELL, "number of weights or directions in use", "1", KRAFT),
+    "null_loss": Variable(
+        ("d", "m", "n", "sigma", "target", "seed"), "loss of predicting 0", PER_EXAMPLE, RISK
+    ),
+    "resolvability": Variable(CELL, "index of resolvability", PER_EXAMPLE, "talk, index of resolvability"),
+    "least_discrepancy": Variable(CELL, "least penalised discrepancy of any estimate", "nats", RISK),
+    "optimality_gap": Variable(CELL, "largest duality gap of the cell's minimisations", "nats", RISK),
+    "log_kraft": Variable(
+        CODE, "log Kraft integral, of the largest model if there are several", "nats", KRAFT
+    ),
+    "log_kraft_bound": Variable(CODE, "upper bound on the log Kraft integral over all models", "nats", KRAFT),
+}
+OVERFIT = {
+    f"{name}_overfit": Variable(CELL, f"{name} of least squares", ON_SAMPLE[name].units, CONFIDENCE)
+    for name in ("loss", "likelihood_ratio", "penalty_value")
+}
+POPULATION = {
+    "risk": Variable(CELL, "Bhattacharyya divergence on new inputs: Rényi risk at α = 2", PER_EXAMPLE, RISK),
+    "risk_mc_error": Variable(CELL, "standard error of risk's integral over x", PER_EXAMPLE, RISK),
+    "kl": Variable(CELL, "Kullback–Leibler loss on new inputs", PER_EXAMPLE, RISK),
+    "kl_mc_error": Variable(CELL, "standard error of kl's integral over x", PER_EXAMPLE, RISK),
+}
+DERIVED = {
+    "redundancy": Variable(CELL, "(likelihood_ratio + penalty_value)/n", PER_EXAMPLE, RISK),
+    "discrepancy": Variable(CELL, "penalised discrepancy, n (redundancy − loss)", "nats", RISK),
+    "bound": Variable(BOUND, "bound on loss at confidence 1 − δ", PER_EXAMPLE, CONFIDENCE),
+    "bound_observable": Variable(BOUND, "bound on loss from the data alone", PER_EXAMPLE, CONFIDENCE),
+    "bound_overfit": Variable(BOUND, "bound on loss_overfit", PER_EXAMPLE, CONFIDENCE),
+}
+EVENTS = {
+    "coverage": "loss ≤ bound",
+    "coverage_observable": "loss ≤ bound_observable",
+    "coverage_overfit": "loss_overfit ≤ bound_overfit",
+    "coverage_uniform": "the bound holds for every estimate at once",
+    "coverage_printed": "it does so with the talk's log(1/δ) for 2 log(1/δ)",
+}
+STORED = ON_SAMPLE | OVERFIT | POPULATION
+
+KIND = Kind(
+    axes=(D, M, N, SIGMA, TAU, TARGET, PENALTY, SEED),
+    shared=("n", "sigma", "tau", "target", "penalty"),
+    scalars=tuple(STORED),
+    variables=STORED | DERIVED | coverage_variables(CELL, EVENTS),
+    cost=cost,
+    settings=PenaltySettings,
+    thresholds=(DELTA,),
+    recipe=recipe,
+    recipe_axes=("m", "penalty"),
+    # Least squares is ill-conditioned, and the integrals over x use features in float32.
+    tolerances=dict.fromkeys(ON_SAMPLE, (1e-5, 1e-5))
+    | dict.fromkeys(OVERFIT, (1e-2, 1e-5))
+    | dict.fromkeys(POPULATION, (1e-3, 1e-9)),
+)
