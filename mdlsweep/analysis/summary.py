@@ -10,6 +10,7 @@ from mdlsweep.analysis.cubes import as_dataset, select
 from mdlsweep.errors import SweepError
 
 Data = TypeVar("Data", xr.DataArray, xr.Dataset, xr.DataTree)
+Array = TypeVar("Array", xr.DataArray, xr.Variable)
 
 STATISTICS = ("mean", "se", "low", "high", "count")
 
@@ -24,12 +25,12 @@ def t_quantile(count: Any, tail: float) -> Any:
     return xr.apply_ufunc(quantile, count, dask="parallelized", output_dtypes=[float], keep_attrs=False)
 
 
-def seed_means(data: xr.DataArray, skipna: bool = False) -> xr.DataArray:
+def seed_means(data: Array, skipna: bool = False) -> Array:
     """One value for each seed. Replicates share a network, so they are not independent draws of it."""
     return data.mean("replicate", skipna=skipna) if "replicate" in data.dims else data
 
 
-def moments(draws: xr.DataArray, over: str) -> tuple[xr.DataArray, xr.DataArray, xr.DataArray]:
+def moments(draws: Array, over: str) -> tuple[Array, Array, Array]:
     """The mean, its standard error and the count of the values that exist along `over`."""
     count = draws.count(over)
     mean = draws.sum(over) / count.where(count > 0)
@@ -38,14 +39,15 @@ def moments(draws: xr.DataArray, over: str) -> tuple[xr.DataArray, xr.DataArray,
 
 
 def _summarise(data: xr.DataArray, over: str, confidence: float, skipna: bool) -> xr.DataArray:
-    draws = seed_means(data, skipna) if over == "seed" else data
+    draws = seed_means(data.variable, skipna) if over == "seed" else data.variable
     mean, se, count = moments(draws, over)
     if not skipna:
         mean, se = (value.where(count == draws.sizes[over]) for value in (mean, se))
     half = se * t_quantile(count, (1 - confidence) / 2)
-    summary = xr.concat([mean, se, mean - half, mean + half, count], "statistic")
-    summary.attrs = dict(data.attrs)
-    return summary.assign_coords(statistic=np.array(STATISTICS, dtype=object)).rename(data.name)
+    values = xr.Variable.concat([mean, se, mean - half, mean + half, count.astype(float)], "statistic")
+    coords = {name: axis for name, axis in data.coords.variables.items() if {*axis.dims} <= {*values.dims}}
+    labels = {**coords, "statistic": np.array(STATISTICS, dtype=object)}
+    return xr.DataArray(values.data, labels, values.dims, data.name, data.attrs)
 
 
 def summarise(data: Data, *, over: str = "seed", confidence: float = 0.95, skipna: bool = False) -> Any:

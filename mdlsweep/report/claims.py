@@ -2,7 +2,7 @@
 
 import importlib
 import importlib.util
-from types import ModuleType
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,13 @@ COLUMNS = (
 )
 
 
-def kind_of(cube: xr.Dataset) -> ModuleType:
-    """The module of `mdlsweep.report.kinds` for a cube."""
-    kind = str(cube.attrs.get("kind"))
-    if not kind.isidentifier() or not importlib.util.find_spec(f"mdlsweep.report.kinds.{kind}"):
-        raise SweepError(f"this is not a cube that mdlsweep can report on: its attribute `kind` is {kind}")
+def kind_of(cube: xr.Dataset) -> Any:
+    """The module of `mdlsweep.report.kinds` for a cube. A kind that has none has nothing to say."""
+    kind = str(cube.attrs.get("kind", ""))
+    if not kind.isidentifier():
+        raise SweepError("this is not a study's cube: it has no attribute `kind`")
+    if not importlib.util.find_spec(f"mdlsweep.report.kinds.{kind}"):
+        return SimpleNamespace(claims=lambda cube: [], findings=lambda cube: [], FIGURES=())
     return importlib.import_module(f"mdlsweep.report.kinds.{kind}")
 
 
@@ -92,12 +94,12 @@ def verdict_sentence(rows: list[dict[str, Any]]) -> str:
         return "No claim applies to these cells."
     parts = [
         f"Violated: {', '.join(violated)}." if (violated := claims("violated")) else "No claim is violated.",
-        f"Held where decided: {len(claims('held', 'held where decided'))} of {len(verdicts)}.",
     ]
+    if held := claims("held", "held where decided"):
+        parts.append(f"{len(held)} of {len(verdicts)} held wherever the data decide.")
     if undecided := claims("undecided"):
-        parts.append(
-            f"Too few seeds to decide {', '.join(undecided) if len(undecided) < 3 else len(undecided)}."
-        )
+        which = ", ".join(undecided) if len(undecided) < 3 else f"{len(undecided)} claims"
+        parts.append(f"Too few seeds to decide: {which}.")
     if vacuous := claims("vacuous"):
         parts.append(f"Vacuous on this grid: {', '.join(vacuous)}.")
     return " ".join(parts)

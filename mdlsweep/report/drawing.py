@@ -65,7 +65,7 @@ def figure(along: str | None = None) -> Callable[[Callable[..., None]], Plot]:
 
 def add_axes(sheet: "Figure") -> "Axes":
     """Axes with room for a title above and a legend beside them."""
-    return sheet.add_axes((0.095, 0.125, 0.635, 0.725))
+    return sheet.add_axes((0.095, 0.125, 0.62, 0.725))
 
 
 def legend_beside(ax: "Axes") -> None:
@@ -135,12 +135,14 @@ def curve(ax: "Axes", data: xr.DataArray, along: str, label: str | None, **line:
 
 def with_slope(label: str, exponent: Exponent | None) -> str:
     """A legend's entry, with the fitted exponent, its interval and its window."""
-    return label if exponent is None else f"{label}: slope {exponent}".replace("; ", ";\n")
+    return (
+        label if exponent is None else f"{label}: slope {exponent}".replace(" (", "\n(").replace("; ", ";\n")
+    )
 
 
 def number(value: float, _position: Any = None, digits: int = 4) -> str:
     """A tick's label: 0.02, 300, 10⁴ or 2×10⁻⁵."""
-    if value == 0 or 1e-3 <= abs(value) < 1e4:
+    if value == 0 or 1e-3 <= abs(value) < 1e4 or (1e4 < abs(value) < 1e6 and digits > 4 and value % 1000):
         return f"{float(f'{value:.{digits}g}'):g}".replace("-", "−")
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     factor = "" if float(mantissa) == 1 else f"{float(mantissa):g}×".replace("-", "−")
@@ -166,6 +168,15 @@ def _logarithmic(ax: "Axes", name: str) -> None:
     axis.set_major_formatter(number)
 
 
+def _tick_at(ax: "Axes", grid: np.ndarray) -> None:
+    """Put the ticks at the grid's own values, if they fill a logarithmic axis and leave room for labels."""
+    if ax.get_xscale() == "log" and grid.dtype.kind in "if" and grid.min() > 0:
+        start, stop = np.log(ax.get_xlim())
+        places = (np.log(grid) - start) / (stop - start)
+        if np.all(np.diff(places) > 0.1) and places[-1] >= 0.49:
+            ax.set_xticks(grid, [number(value, digits=6) for value in grid])
+
+
 def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: str, log: str = "xy") -> None:
     """Add the question that the figure answers, the slice `shown`, the axes' labels and a legend.
 
@@ -174,6 +185,7 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: 
     for name in log:
         _logarithmic(ax, name)
     if x in shown.coords:
+        _tick_at(ax, np.atleast_1d(shown[x].values))
         x = ", ".join(filter(None, [shown[x].attrs.get("long_name"), SYMBOLS.get(x, x)]))
     subtitle = plain(describe(shown), 110)
     ax.set_title(plain(title), loc="left", fontsize=11, y=1, pad=11 + 10 * len(subtitle.splitlines()))
@@ -186,4 +198,4 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: 
     ax.set_axisbelow(True)
     handles, labels = ax.get_legend_handles_labels()
     if handles:
-        ax.legend(handles, [plain(label, 28) for label in labels], fontsize=8, frameon=False)
+        ax.legend(handles, [plain(label, 27) for label in labels], fontsize=8, frameon=False)

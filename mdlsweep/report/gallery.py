@@ -17,7 +17,7 @@ from mdlsweep.atomic import replacing
 from mdlsweep.report.drawing import SIZE, Plot, add_axes, legend_beside
 from mdlsweep.report.slices import NothingToShow
 
-DPI = 200
+DPI = 160
 #: In the folder of figures: the files that the last report wrote, which alone the next may remove.
 INDEX = ".written.json"
 
@@ -43,7 +43,7 @@ def _house_style() -> Iterator[None]:
 
 def _render(sheet: Figure) -> dict[str, bytes]:
     png, pdf = io.BytesIO(), io.BytesIO()
-    sheet.savefig(png, format="png", dpi=DPI)
+    sheet.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
     sheet.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
 

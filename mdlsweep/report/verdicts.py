@@ -57,35 +57,65 @@ class Judgement:
         return self.verdict.size - self.count(Verdict.UNCHECKED)
 
 
-def _verdict(
-    checked: xr.DataArray, held: xr.DataArray, vacuous: Values, violated: xr.DataArray
-) -> xr.DataArray:
-    verdict = xr.where(held, Verdict.HELD.value, Verdict.UNDECIDED.value)
-    verdict = xr.where(violated, Verdict.VIOLATED.value, xr.where(vacuous, Verdict.VACUOUS.value, verdict))
-    return verdict.where(checked, Verdict.UNCHECKED.value).astype(np.int8)
+class _Sides:
+    """A claim's two sides on the same cells, and whatever else it needs, as bare Variables.
+
+    Arithmetic on DataArrays compares their coordinates at each step, which costs more than the statistics.
+    """
+
+    def __init__(self, claim: Claim, *values: Values) -> None:
+        arrays = xr.align(
+            *(v if isinstance(v, xr.DataArray) else xr.DataArray(v) for v in values), copy=False
+        )
+        sizes = {dim: size for array in arrays for dim, size in array.sizes.items()}
+        small, large, *self.others = (array.variable.to_base_variable().set_dims(sizes) for array in arrays)
+        both = small.notnull() & large.notnull()
+        self.claim, self.small, self.large = claim, small.where(both), large.where(both)
+        self.coords = {dim: array[dim].variable for array in arrays for dim in array.xindexes}
+
+    def judgement(
+        self, basis: str, outcomes: dict[Verdict, xr.Variable], slack: xr.Variable, slack_is: str
+    ) -> Judgement:
+        """A point gets the first of the `outcomes` that is true of it, and is otherwise undecided."""
+        conditions = [outcome.transpose(*slack.dims).values for outcome in outcomes.values()]
+        verdict = np.select(conditions, [*outcomes], Verdict.UNDECIDED).astype(np.int8)
+        labelled = xr.DataArray(
+            verdict, {d: self.coords[d] for d in slack.dims if d in self.coords}, slack.dims
+        )
+        return Judgement(self.claim, basis, labelled, labelled.copy(deep=False, data=slack.values), slack_is)
 
 
-def _paired(measured: Values, bound: Values) -> tuple[xr.DataArray, xr.DataArray]:
-    """Both sides on the same cells."""
-    return measured + 0 * xr.DataArray(bound).clip(-1, 1), bound + 0 * xr.DataArray(measured).clip(-1, 1)
+def _outcomes(
+    checked: xr.Variable, violated: xr.Variable, vacuous: xr.Variable, held: xr.Variable
+) -> dict[Verdict, xr.Variable]:
+    return {
+        Verdict.UNCHECKED: ~checked,
+        Verdict.VIOLATED: violated,
+        Verdict.VACUOUS: vacuous,
+        Verdict.HELD: held,
+    }
 
 
-def _slack(measured: xr.DataArray, bound: xr.DataArray, ratio: bool) -> tuple[xr.DataArray, str]:
+def _slack(measured: xr.Variable, bound: xr.Variable, ratio: bool) -> tuple[xr.Variable, str]:
     if ratio:
         return bound / measured.where(measured > 0), "larger side ÷ smaller"
     return bound - measured, "larger side − smaller"
 
 
+def _mean(values: xr.Variable, over: str) -> xr.Variable:
+    count = values.count(over)
+    return values.sum(over) / count.where(count > 0)
+
+
 def _test_mean(
-    small: xr.DataArray, large: xr.DataArray, over: str, error: Values = 0.0, sides: int = 1
-) -> tuple[xr.DataArray, xr.DataArray, xr.DataArray]:
-    """Where E small ≤ E large is checked, held and violated, by Student's t on the paired differences."""
-    gap, se, count = moments(large - small, over)
-    gap = gap + ROUNDING * abs(small.mean(over))
+    small: xr.Variable, large: xr.Variable, over: str, error: xr.Variable | float = 0.0, sides: int = 1
+) -> tuple[xr.Variable, xr.Variable, xr.Variable]:
+    """Where E small ≤ E large is checked, violated and held, by Student's t on the paired differences."""
+    gap, se, count = moments(large - small + ROUNDING * abs(small), over)
     se = (se**2 + error**2) ** 0.5
     checked = count > 0
     alarm = FALSE_ALARM / (sides * max(1, int(checked.sum())))
-    return checked, gap >= se * t_quantile(count, FALSE_PASS), gap < -se * t_quantile(count, alarm)
+    return checked, gap < -se * t_quantile(count, alarm), gap >= se * t_quantile(count, FALSE_PASS)
 
 
 def always_at_most(
@@ -98,10 +128,11 @@ def always_at_most(
     ratio: bool = True,
 ) -> list[Judgement]:
     """measured ≤ bound in every cell, up to rounding and the known numerical error `tolerance`."""
-    small, large = _paired(measured, bound)
-    violated = small > large + tolerance + ROUNDING * abs(large)
-    verdict = _verdict(small.notnull(), ~violated, large > vacuous_above, violated)
-    return [Judgement(claim, "each cell", verdict, *_slack(small, large, ratio))]
+    sides = _Sides(claim, measured, bound, tolerance, vacuous_above)
+    small, large, (allowed, trivial) = sides.small, sides.large, sides.others
+    violated = small > large + allowed.fillna(0) + ROUNDING * abs(large)
+    outcomes = _outcomes(small.notnull(), violated, large > trivial, ~violated)
+    return [sides.judgement("each cell", outcomes, *_slack(small, large, ratio))]
 
 
 def mean_at_most(
@@ -119,26 +150,26 @@ def mean_at_most(
     The pool is of the networks for which both sides exist; a claim for each network holds for any such pool.
     With `ratio=False` the slack is a difference, for sides that may be negative.
     """
-    small, large = _paired(measured, bound)
-    if "replicate" in small.dims:
-        whole = small.notnull().all("replicate")
-        small, large = small.where(whole), large.where(whole)
-    sides = small, large, (error + 0 * small).fillna(0).where(small.notnull()), vacuous_above + 0 * small
+    sides = _Sides(claim, measured, bound, error, vacuous_above)
+    whole = seed_means(sides.small).notnull()  # the replicates that did not fail would be a biased subset
+    cells = [
+        side.where(whole) for side in (sides.small, sides.large, sides.others[0].fillna(0), sides.others[1])
+    ]
+    networks = [seed_means(side) for side in cells]
 
-    def judge(
-        basis: str, over: str, small: xr.DataArray, large: xr.DataArray, *rest: xr.DataArray
-    ) -> Judgement:
-        error, trivial = (side.mean(over) for side in rest)
-        checked, held, violated = _test_mean(small, large, over, error)
-        small, large = small.mean(over), large.mean(over)
-        verdict = _verdict(checked, held, large > trivial, violated)
-        return Judgement(claim, basis, verdict, *_slack(small, large, ratio))
+    def judge(basis: str, over: str, draws: list[xr.Variable], means: list[xr.Variable]) -> Judgement:
+        small, large, error, trivial = means
+        checked, violated, held = _test_mean(draws[0], draws[1], over, error)
+        outcomes = _outcomes(checked, violated, large > trivial, held)
+        return sides.judgement(basis, outcomes, *_slack(small, large, ratio))
 
     judgements = []
-    if small.sizes.get("replicate", 1) > 1:
-        judgements.append(judge("each network", "replicate", *sides))
-    if small.sizes["seed"] > 1 or not judgements:
-        judgements.append(judge("pooled over seeds", "seed", *map(seed_means, sides)))
+    if sides.small.sizes.get("replicate", 1) > 1:
+        judgements.append(judge("each network", "replicate", cells, networks))
+    if sides.small.sizes["seed"] > 1 or not judgements:
+        judgements.append(
+            judge("pooled over seeds", "seed", networks, [_mean(side, "seed") for side in networks])
+        )
     return judgements
 
 
@@ -147,13 +178,25 @@ def mean_within(claim: Claim, measured: Values, reference: Values, factor: float
 
     This is a test of equivalence, paired by seed: too few seeds leave it undecided, never held.
     """
-    first, second = map(seed_means, _paired(measured, reference))
-    checked, under, too_high = _test_mean(first, factor * second, "seed", sides=2)
-    _, over, too_low = _test_mean(second, factor * first, "seed", sides=2)
-    verdict = _verdict(checked, under & over, False, too_high | too_low)
-    scale = second.mean("seed")
-    slack = first.mean("seed") / scale.where(scale > 0)
-    return [Judgement(claim, "pooled over seeds", verdict, slack, "measured ÷ reference")]
+    sides = _Sides(claim, measured, reference)
+    first, second = seed_means(sides.small), seed_means(sides.large)
+    checked, too_high, under = _test_mean(first, factor * second, "seed", sides=2)
+    _, too_low, over = _test_mean(second, factor * first, "seed", sides=2)
+    outcomes = {Verdict.UNCHECKED: ~checked, Verdict.VIOLATED: too_high | too_low, Verdict.HELD: under & over}
+    slack, _ = _slack(_mean(second, "seed"), _mean(first, "seed"), ratio=True)
+    return [sides.judgement("pooled over seeds", outcomes, slack, "measured ÷ reference")]
+
+
+def _binomial(
+    sides: _Sides, basis: str, seen: xr.Variable, least: xr.Variable, trials: xr.Variable
+) -> Judgement:
+    checked = seen.notnull() & (trials > 0)
+    successes, total = (seen * trials).round().fillna(0).astype(int), trials.fillna(0).astype(int)
+    chance = least.fillna(0).clip(0, 1)
+    held = xr.apply_ufunc(bdtrc, successes - 1, total, chance) <= FALSE_PASS
+    violated = xr.apply_ufunc(bdtr, successes, total, chance) < FALSE_ALARM / max(1, int(checked.sum()))
+    outcomes = _outcomes(checked, violated, least <= 0, held)
+    return sides.judgement(basis, outcomes, (seen - least).where(least > 0), "frequency − bound")
 
 
 def probability_at_least(
@@ -163,14 +206,8 @@ def probability_at_least(
 
     A bound of 0 is vacuous.
     """
-    seen, least = _paired(frequency.where(trials > 0), bound)
-    checked = seen.notnull()
-    successes, total = (seen * trials).round().fillna(0).astype(int), trials.astype(int)
-    chance = least.fillna(0).clip(0, 1)
-    held = xr.apply_ufunc(bdtrc, successes - 1, total, chance) <= FALSE_PASS
-    violated = xr.apply_ufunc(bdtr, successes, total, chance) < FALSE_ALARM / max(1, int(checked.sum()))
-    verdict = _verdict(checked, held, least <= 0, violated)
-    return [Judgement(claim, basis, verdict, (seen - least).where(least > 0), "frequency − bound")]
+    sides = _Sides(claim, frequency, bound, trials)
+    return [_binomial(sides, basis, sides.small, sides.large, *sides.others)]
 
 
 def event_at_least(claim: Claim, event: xr.DataArray, bound: Values) -> list[Judgement]:
@@ -178,11 +215,16 @@ def event_at_least(claim: Claim, event: xr.DataArray, bound: Values) -> list[Jud
 
     Given the networks the cells are independent, so the pool counts every seed and replicate as a trial.
     """
+    sides = _Sides(claim, event, bound)
 
-    def judge(basis: str, over: list[str]) -> list[Judgement]:
-        return probability_at_least(claim, event.mean(over), event.count(over), bound, basis=basis)
+    def judge(basis: str, *over: str) -> Judgement:
+        trials = sides.small.count(over)
+        seen, least = (side.sum(over) / trials.where(trials > 0) for side in (sides.small, sides.large))
+        return _binomial(sides, basis, seen, least, trials)
 
-    judgements = judge("each network", ["replicate"]) if event.sizes.get("replicate", 1) > 1 else []
+    judgements = [judge("each network", "replicate")] if event.sizes.get("replicate", 1) > 1 else []
     if event.sizes["seed"] > 1 or not judgements:
-        judgements += judge("pooled over seeds", [dim for dim in ("seed", "replicate") if dim in event.dims])
+        judgements.append(
+            judge("pooled over seeds", *(dim for dim in ("seed", "replicate") if dim in event.dims))
+        )
     return judgements

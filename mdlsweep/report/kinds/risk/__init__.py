@@ -4,7 +4,7 @@ import xarray as xr
 
 from mdlsweep.report.kinds.risk import figures
 from mdlsweep.report.kinds.risk.chain import chain_claims, chain_findings
-from mdlsweep.report.kinds.risk.width import width_claims
+from mdlsweep.report.kinds.risk.width import width_claims, width_findings
 from mdlsweep.report.verdicts import Judgement
 
 FIGURES = (
@@ -21,4 +21,4 @@ def claims(cube: xr.Dataset) -> list[Judgement]:
 
 
 def findings(cube: xr.Dataset) -> list[str]:
-    return chain_findings(cube)
+    return chain_findings(cube) + width_findings(cube)

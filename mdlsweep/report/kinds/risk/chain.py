@@ -11,6 +11,7 @@ from mdlsweep.analysis.summary import seed_means
 from mdlsweep.report.drawing import number
 from mdlsweep.report.slices import NothingToShow, take, where
 from mdlsweep.report.verdicts import Claim, Judgement, always_at_most, event_at_least, mean_at_most
+from mdlsweep.theory.bounds import discrepancy_floor
 
 MISSPECIFIED = ["misspecified", "response"]
 
@@ -34,7 +35,8 @@ def chain_claims(cube: xr.Dataset) -> list[Judgement]:
     every = xr.ones_like(inside)
 
     def part(estimators: xr.DataArray, targets: xr.DataArray) -> xr.Dataset:
-        return cube.isel(estimator=estimators.values, target=targets.values)
+        needed = ["risk", "risk_mc_error", "redundancy", "bound", "optimality_gap", "worst_null_risk"]
+        return cube[needed].isel(estimator=estimators.values, target=targets.values)
 
     def risk_below(claim: Claim, cells: xr.Dataset, bound: xr.DataArray) -> list[Judgement]:
         return mean_at_most(
@@ -45,17 +47,22 @@ def chain_claims(cube: xr.Dataset) -> list[Judgement]:
         return risk_below(claim, cells, cells.bound + _gap(cells))
 
     eigen, others = part(exact, inside), ~(exact | approximate)
-    error = cube.kl_mc_error.fillna(0)
+    # The event whose share over seeds and replicates is the cube's `coverage`.
+    covered = (cube.discrepancy >= discrepancy_floor(cube.alpha, cube.delta)).where(
+        cube.discrepancy.notnull()
+    )
     return [
         *risk_below(THEOREM_1, cube, cube.redundancy),
-        *mean_at_most(RESOLVABILITY, cube.redundancy, cube.resolvability + _gap(cube), error=error),
+        *mean_at_most(
+            RESOLVABILITY, cube.redundancy, cube.resolvability + _gap(cube), error=cube.kl_mc_error
+        ),
         *mean_at_most(THEOREM_2, eigen.redundancy, eigen.bound + _gap(eigen)),
         *theorem(COROLLARY_1, eigen),
         *(theorem(THEOREM_4, part(approximate, inside)) if network else []),
         *theorem(THEOREM_5, part(~others, ~inside)),
         *(theorem(OTHER_CODES, part(others, every)) if others.any() else []),
         *always_at_most(SHARP, cube.resolvability, cube.bound_sharp, vacuous_above=cube.worst_null_risk),
-        *event_at_least(CONFIDENCE, cube.coverage, 1 - cube.delta),
+        *event_at_least(CONFIDENCE, covered, 1 - cube.delta),
     ]
 
 

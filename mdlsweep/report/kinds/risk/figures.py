@@ -6,7 +6,8 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.analysis.exponent import fit_exponent
-from mdlsweep.report.drawing import COLOURS, GREY, band, curve, estimate, figure, finish, style, with_slope
+from mdlsweep.report.drawing import COLOURS, GREY, band, curve, figure, finish, style, with_slope
+from mdlsweep.report.marks import mark
 from mdlsweep.report.slices import named, spaced, take
 
 if TYPE_CHECKING:
@@ -24,25 +25,6 @@ LINES: dict[str, dict[str, Any]] = {
 def _lines(ax: "Axes", part: xr.Dataset, along: str, *names: str) -> None:
     for name in names:
         curve(ax, part[name].broadcast_like(part[along]), along, **LINES[name])
-
-
-def mark(ax: "Axes", part: xr.Dataset, name: str, along: str) -> None:
-    """On the curve of `name`, ring the points with unproved cells, and bar the steps where parity changes."""
-    x, (y, _, _) = part[along].values.astype(float), estimate(part[name])
-
-    def add(label: str, xs: np.ndarray, ys: np.ndarray, **look: Any) -> None:
-        if np.isfinite(ys).any():
-            label = "" if label in ax.get_legend_handles_labels()[1] else label
-            ax.plot(xs, ys, linestyle="", color="black", label=label, **look)
-
-    gap = part.optimality_gap.broadcast_like(part[name]).transpose(along, ...).values
-    unproved = (gap > 0).reshape(len(x), -1).any(axis=1)
-    add("search not proved optimal", x[unproved], y[unproved], marker="o", markersize=10, fillstyle="none")
-    if along != "d":  # a change of d changes the axes themselves
-        even = part.even_axes.broadcast_like(part[name]).transpose(along, ...).values.reshape(len(x), -1)
-        step = np.flatnonzero((np.abs(np.diff(even, axis=0)) > 0).mean(axis=1) >= 0.5)
-        middle = np.sqrt(x[step] * x[step + 1]), np.sqrt(np.abs(y[step] * y[step + 1]))
-        add("grid changes parity", *middle, marker="|", markersize=9)
 
 
 def _risk(ax: "Axes", part: xr.Dataset, along: str, window: tuple[float, float] | None = None) -> None:
@@ -94,7 +76,7 @@ def risk_against_m(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """
     part = take(cube, "risk", ["m"], selectors)
     naive = part.alpha * part.m * np.log(part.n) / (2 * part.n)
-    band(ax, part.m, naive, label="coding every weight: αm log n/2n", color=COLOURS[6], linestyle=":")
+    band(ax, part.m, naive, label="coding every weight:\nαm log n/2n", color=COLOURS[6], linestyle=":")
     _lines(ax, part, "m", "bound", "bound_sharp")
     _risk(ax, part, "m")
     finish(ax, "Does the risk grow with the width?", part.risk, "m", "nats per example")
