@@ -4,6 +4,7 @@ With K the matrix whose rows are those eigenvectors, a row X has the coordinates
 parameter v has θ = vKᵀ, so that Xvᵀ = zθᵀ and E[zᵀz] = diag(μ). Directions with μ = 0 are left out.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ class Gaussian:
 
     eigenvalues: np.ndarray  # the positive ones, in descending order
     m: int
-    response = None
+    misspecification = math.nan  # there is no response
 
     def coordinates(self, v: np.ndarray) -> np.ndarray:
         return v[: len(self.eigenvalues)]
@@ -31,20 +32,22 @@ class Gaussian:
         return np.concatenate([theta, np.zeros((*theta.shape[:-1], self.m - theta.shape[-1]))], axis=-1)
 
     def draw(self, key: tuple[int, ...], block: int) -> tuple[np.ndarray, np.ndarray]:
-        """A block of training rows' coordinates, and of their responses."""
+        """A block of training rows' coordinates, and their residuals."""
         z = normals("linear inputs", key, block * BLOCK, (block + 1) * BLOCK, len(self.eigenvalues))
         z *= np.sqrt(self.eigenvalues)
         return z, np.zeros(BLOCK)
 
 
 @dataclass(frozen=True)
-class Population:
+class Tabulated:
     """A table whose rows are equally likely."""
 
     eigenvalues: np.ndarray  # the positive ones, in descending order
     vectors: np.ndarray  # K
     rows: np.ndarray  # each row's z
-    response: np.ndarray | None
+    projection: np.ndarray  # θ of ṽ, the response's least-squares fit of least norm; 0 with no response
+    residual: np.ndarray  # what that fit leaves in each row
+    misspecification: float  # the mean square of that; NaN with no response
 
     @property
     def m(self) -> int:
@@ -58,12 +61,12 @@ class Population:
         return theta @ self.vectors[: theta.shape[-1]]
 
     def draw(self, key: tuple[int, ...], block: int) -> tuple[np.ndarray, np.ndarray]:
-        """A block of training rows' coordinates, and of their responses: with replacement (Remark 2)."""
+        """A block of training rows' coordinates, and their residuals: with replacement (Remark 2)."""
         picked = generator("linear rows", *key, block).integers(len(self.rows), size=BLOCK)
-        return self.rows[picked], np.zeros(BLOCK) if self.response is None else self.response[picked]
+        return self.rows[picked], self.residual[picked]
 
 
-Design = Gaussian | Population
+Design = Gaussian | Tabulated
 
 
 def gaussian(spectrum: np.ndarray) -> Gaussian:
@@ -87,7 +90,7 @@ def _standardized(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, varies / (span * np.sqrt(np.where(varies, variance, 1)))
 
 
-def population(values: np.ndarray, has_response: bool, standardize: bool) -> Population:
+def tabulated(values: np.ndarray, has_response: bool, standardize: bool) -> Tabulated:
     """The design of a table, whose last column may be its response. It holds one more copy of the table."""
     count, m = len(values), values.shape[1] - has_response
     shift, factor = _standardized(values) if standardize else (np.zeros(1), np.ones(1))
@@ -107,8 +110,13 @@ def population(values: np.ndarray, has_response: bool, standardize: bool) -> Pop
     rows = np.empty((count, rank))
     for index, part in enumerate(features()):
         rows[index * STRIDE : (index + 1) * STRIDE] = part @ vectors.T
-    response = (values[:, -1].astype(float) - shift[-1]) * factor[-1] if has_response else None
-    return Population(eigenvalues[:rank].copy(), vectors, rows, response)
+    eigenvalues = eigenvalues[:rank].copy()
+    if not has_response:
+        return Tabulated(eigenvalues, vectors, rows, np.zeros(rank), np.zeros(count), math.nan)
+    response = (values[:, -1].astype(float) - shift[-1]) * factor[-1]
+    projection = response @ rows / (count * eigenvalues)
+    residual = response - rows @ projection
+    return Tabulated(eigenvalues, vectors, rows, projection, residual, float(np.mean(residual**2)))
 
 
 def _oriented(vectors: np.ndarray) -> np.ndarray:

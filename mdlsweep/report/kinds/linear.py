@@ -1,0 +1,133 @@
+"""The report on general linear regression (§III): how many directions are worth coding."""
+
+import contextlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+
+from mdlsweep.errors import SweepError
+from mdlsweep.report.drawing import COLOURS, band, curve, estimate, figure, finish, number, style
+from mdlsweep.report.kinds.risk.chain import chain_claims
+from mdlsweep.report.kinds.risk.figures import LINES, bound_terms, mark, risk_chain
+from mdlsweep.report.slices import NothingToShow, spaced, take, where
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+claims = chain_claims
+
+#: How many designs the findings describe.
+MOST = 3
+
+
+def _least(data: xr.DataArray) -> tuple[int, float] | None:
+    """The D at which the mean is least, and that mean."""
+    mean, _, _ = estimate(data)
+    if np.isnan(mean).all():
+        return None
+    return int(data.directions[np.nanargmin(mean)]), float(np.nanmin(mean))
+
+
+def _curve_with_least(ax: "Axes", data: xr.DataArray, label: str, **line: Any) -> None:
+    if least := _least(data):
+        label += f":\nleast at D = {least[0]:,}"
+        ax.plot(*least, marker="*", markersize=13, color=line["color"], markeredgecolor="white", zorder=3)
+    curve(ax, data, "directions", label, **line)
+
+
+def _label_directions(ax: "Axes", part: xr.Dataset) -> None:
+    ticks = spaced(part.directions, 10)
+    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+
+
+@figure(along="directions")
+def beta_against_directions(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
+    """β_D is the share of tr J that lies outside the D coded directions. Corollary 1 pays 2β_D tr J/σ² for
+    it at every n, so the bound is small only if the spectrum falls quickly. At a design's rank β_D is 0,
+    which a logarithmic axis cannot show.
+    """
+    part = take(cube, "beta", ["design", "directions"], selectors)
+    if not (part.beta > 0).any():
+        raise NothingToShow("every direction is coded, so β_D is 0")
+    for index, design in enumerate(part.design.values[: len(COLOURS)]):
+        beta = part.beta.sel(design=design)
+        whole = part.directions[beta == 0].values
+        label = f"{design} (0 at D = {whole[0]:,})" if whole.size else design
+        band(ax, part.directions, beta.where(beta > 0), label=label, **style(index))
+    finish(ax, "How much of the spectrum do D directions leave out?", part.beta, "coded directions, D", "β_D")
+    _label_directions(ax, part)
+
+
+@figure(along="directions")
+def risk_against_directions(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
+    """Each further direction lengthens the code and leaves less out. A star marks the least value of each
+    curve. The bounds must cover every target of norm at most 1, and the risk is that of one target.
+    """
+    part = take(cube, "risk", ["directions"], selectors)
+    for name in ("bound", "bound_sharp"):
+        _curve_with_least(ax, part[name], **LINES[name])
+    _curve_with_least(ax, part.risk, "risk", **style(0))
+    curve(ax, part.null_risk.broadcast_like(part.directions), "directions", **LINES["null_risk"])
+    mark(ax, part.assign(even_axes=0), "risk", "directions")
+    finish(ax, "How many directions are worth coding?", part.risk, "coded directions, D", "nats per example")
+    _label_directions(ax, part)
+
+
+def _of_design(cube: xr.Dataset, design: str) -> xr.Dataset:
+    """A design's slice along D. A table's own response says more than a target that was made up for it."""
+    with contextlib.suppress(SweepError):
+        return take(cube, "risk", ["directions"], {"design": design, "target": "response"})
+    return take(cube, "risk", ["directions"], {"design": design})
+
+
+@figure(along="design")
+def directions_by_design(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
+    """The risk (solid) and the paper's bound (dashed) of each design, for its response if it has one.
+    A star marks the D that minimises each.
+    """
+    shared = take(cube, "risk", ["design", "directions", "target"], selectors)
+    for index, design in enumerate(shared.design.values[: len(COLOURS)]):
+        with contextlib.suppress(NothingToShow):
+            part, line = _of_design(shared, design), style(index)
+            _curve_with_least(ax, part.risk, f"{design}, {part.target.item()}", **line)
+            _curve_with_least(ax, part.bound, "its bound", color=line["color"], linestyle="--")
+            mark(ax, part.assign(even_axes=0), "risk", "directions")
+    title = "Does the bound choose the same D as the risk?"
+    finish(ax, title, shared.risk, "coded directions, D", "nats per example")
+    _label_directions(ax, shared)
+
+
+FIGURES = (beta_against_directions, risk_against_directions, directions_by_design, risk_chain, bound_terms)
+
+
+def _void_bounds(cube: xr.Dataset) -> list[str]:
+    if "response" not in cube.target.values:
+        return []
+    norm = cube.target_norm.sel(target="response")
+    void = [f"{each.design.item()} ({number(float(each), digits=3)})" for each in norm if each >= 1]
+    reason = "the best linear fit is outside the unit ball, so Theorem 5 does not apply"
+    return [f"‖ṽ‖ ≥ 1 voids the bound for the response of {', '.join(void)}: {reason}."] if void else []
+
+
+def _best_directions(cube: xr.Dataset, design: str) -> list[str]:
+    try:
+        part = _of_design(cube, design)
+    except NothingToShow:
+        return []
+    swept = part.directions[part.risk.notnull().any(["seed", "replicate"])].values
+
+    def clause(name: str, D: int, value: float) -> str:
+        if len(swept) == 1:
+            return f"the {name} is {number(value, digits=2)} at D = {D:,}"
+        edge = " (the largest swept)" if swept[-1] == D and part.beta.sel(directions=D) > 0 else ""
+        return f"the {name} is least, {number(value, digits=2)}, at D = {D:,}{edge}"
+
+    clauses = [clause(name, *least) for name in ("risk", "bound") if (least := _least(part[name]))]
+    return [f"With {where(part.risk)}, {' and '.join(clauses)}."] if clauses else []
+
+
+def findings(cube: xr.Dataset) -> list[str]:
+    """Each bound that ‖ṽ‖ ≥ 1 voids, then for each design the D that minimises the risk and the bound."""
+    best = [line for design in cube.design.values[:MOST] for line in _best_directions(cube, design)]
+    return _void_bounds(cube) + best

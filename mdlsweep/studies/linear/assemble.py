@@ -1,0 +1,17 @@
+"""The closed-form bounds of Corollary 1, from stored values."""
+
+import xarray as xr
+
+from mdlsweep.studies.linear.spec import LinearSettings
+from mdlsweep.studies.risk.assemble import derive_chain
+from mdlsweep.theory.bounds import worst_null_risk
+
+
+def derive(stored: xr.Dataset, settings: LinearSettings) -> xr.Dataset:
+    alpha, sigma, top = stored["alpha"], stored["sigma"], stored["top_eigenvalue"]
+    labels = stored["design"]
+    is_table = labels.copy(data=[settings.design[label].table is not None for label in labels.values])
+    # A table's rows follow no known law, and all that holds for every law is risk ≤ λ·kl.
+    any_law = (1 - 1 / alpha) * top / (2 * sigma**2)
+    worst = any_law.where(is_table, worst_null_risk(alpha, sigma, top))
+    return derive_chain(stored).assign(worst_null_risk=worst)

@@ -1,0 +1,45 @@
+"""What the cells of one design cost. Planning imports this, so it stays light."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mdlsweep.estimators.search.budget import expected_seconds
+from mdlsweep.studies.linear.definitions import Definition
+from mdlsweep.studies.linear.files import size
+from mdlsweep.studies.linear.names import CODES, ESTIMATORS
+from mdlsweep.sweep.protocol import Cost
+
+
+def _table_bytes(design: Definition) -> float:
+    """The table as it arrives, its rows in the eigenbasis, and the workspace of the decomposition."""
+    rows, m, stored = size(design)
+    workspace = 5 * m * m + 4 * min(rows, 2048) * m if rows >= m else 6 * rows * m
+    return stored + 8 * (rows * m + workspace + 16 * rows)
+
+
+def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definition], nodes: int) -> Cost:
+    """The time leaves out a table's decomposition, which a worker does once for all its tasks."""
+    design, largest = designs[grid["design"][0]], grid["n"][-1]
+    rows, m = size(design)[:2] if design.table is not None else (0, design.m or len(design.eigenvalues or ()))
+    rank = min(m, rows or m)
+    held = sum(map(_table_bytes, (each for each in designs.values() if each.table is not None)))
+    if (D := grid["directions"][0]) > rank:
+        return Cost(1e-4, held + 100 * m)
+
+    targets = len(grid["target"])
+    settings = len(grid["alpha"]) * len(grid["sigma"]) * targets
+    drawn = 256 * -(-largest // 256)
+    seconds = 5e-4 + 4e-8 * m + drawn * (3e-7 + (2.5e-9 if rows else 6e-9) * rank + 3e-11 * D * D)
+    seconds += targets * 1.5e-9 * rows * rank
+    scoring = 1e-4 + rows * (1.5e-8 + 2.5e-9 * D) + 1e-8 * D * D
+    sample = 0
+    for estimator in grid["estimator"]:
+        for n in grid["n"]:
+            if estimator in CODES:
+                fitting = expected_seconds(D, n, m, nodes)
+            elif estimator in ESTIMATORS:
+                fitting = 1e-4 + 1.5e-7 * D**2 + 2e-10 * D**3
+            else:  # as if a user's estimator solved the normal equations
+                fitting, sample = n * m * (1e-8 + 1e-10 * min(n, m)), 4 * (n + 256) * m
+            seconds += settings * (scoring + fitting)
+    return Cost(seconds, held + 5e7 + 8 * (3 * 256 * rank + 4096 * D + 20 * D * D + 20 * m + sample))

@@ -1,0 +1,28 @@
+"""Users' own estimators, on a linear design."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdlsweep.cells import Cell
+from mdlsweep.models.streams import generator
+from mdlsweep.studies.risk.plugged import _function, _vector
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """What a user's estimator is given. Its arrays are its own to change."""
+
+    features: np.ndarray
+    y: np.ndarray
+    alpha: float
+    sigma: float
+    rng: np.random.Generator
+
+
+def user_estimate(cell: Cell, X: np.ndarray, y: np.ndarray, inputs: Mapping[str, Any]) -> np.ndarray:
+    name = f"estimator_{cell['estimator']}"
+    rng = generator("linear user estimator", cell["seed"], cell["replicate"])
+    return _vector(_function(name, inputs)(Data(X, y, cell["alpha"], cell["sigma"], rng)), X.shape[1], name)
