@@ -12,7 +12,7 @@ def rounded_minimum_norm(H: np.ndarray, b: np.ndarray, top: np.ndarray) -> np.nd
     A ridge just above H's rounding errors stands for the pseudo-inverse, at a twentieth of its cost.
     """
     shifted = H.copy()
-    shifted.flat[:: len(b) + 1] += RIDGE * H.diagonal().max() or 1.0
+    shifted.flat[:: len(b) + 1] += RIDGE * np.abs(H).max() or 1.0
     _, step, failed = lapack.dposv(shifted.T, b - H @ top / 2, overwrite_a=True)
     if failed:
         raise ValueError("H must be positive semi-definite")
