@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mdlsweep import plots as plots
     from mdlsweep import theory as theory
+    from mdlsweep.analysis.exponent import fit_exponent as fit_exponent
     from mdlsweep.analysis.summary import paired_difference as paired_difference
     from mdlsweep.analysis.summary import summarise as summarise
     from mdlsweep.api import run as run
     from mdlsweep.bundle import SNAKEFILE as SNAKEFILE
     from mdlsweep.errors import SweepError as SweepError
     from mdlsweep.estimators.fit import fit_mdl as fit_mdl
+    from mdlsweep.notes import reasons as reasons
     from mdlsweep.report.claims import check_claims as check_claims
     from mdlsweep.sweep.config import read_config as read_config
     from mdlsweep.sweep.load import load as load
@@ -25,10 +27,12 @@ _HOMES = {
     "SNAKEFILE": "bundle",
     "SweepError": "errors",
     "check_claims": "report.claims",
+    "fit_exponent": "analysis.exponent",
     "fit_mdl": "estimators.fit",
     "load": "sweep.load",
     "paired_difference": "analysis.summary",
     "read_config": "sweep.config",
+    "reasons": "notes",
     "replay": "sweep.replay",
     "run": "api",
     "summarise": "analysis.summary",

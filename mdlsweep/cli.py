@@ -79,16 +79,11 @@ def run(context: typer.Context, config: Annotated[Path, typer.Argument(help="A c
 
     if "__use_yte__" in read_yaml(config):  # Snakemake would run the Python in such a file
         raise SweepError(f"{config}: unknown key '__use_yte__'")
-    command = [
-        "-P",
-        "-m",
-        "snakemake",
-        "--configfile",
-        str(config.absolute()),
-        "--snakefile",
-        bundle.SNAKEFILE,
-    ]
-    os.execv(sys.executable, [sys.executable, *command, *context.args])
+    # With a profile or an executor, --cores would cap each cluster job at this machine's cores.
+    placing = ("-c", "--cores", "-j", "--jobs", "-e", "--executor", "--profile", "--workflow-profile")
+    cores = [] if any(option.startswith(placing) for option in context.args) else ["--cores", "all"]
+    options = [*cores, "--configfile", str(config.absolute()), "--snakefile", bundle.SNAKEFILE, *context.args]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *options])
 
 
 @app.command()
@@ -195,7 +190,9 @@ def export(
     from mdlsweep.sweep.load import load
 
     results = _results(sweep)
-    for path in write(load(results, partial=partial), output or results / "export", format.value, summary):
+    for path in write(
+        load(results, partial=partial, lazy=True), output or results / "export", format.value, summary
+    ):
         print(path)
 
 

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -14,11 +15,8 @@ from typing import NoReturn
 import psutil
 
 from mdlsweep.errors import SweepError
-from mdlsweep.reporting import build_report
-from mdlsweep.sweep import steps
 from mdlsweep.sweep.folder import Folder
-from mdlsweep.sweep.frozen import FrozenRun
-from mdlsweep.sweep.manifest import read_manifest
+from mdlsweep.sweep.nursery import start_nursery
 
 WATCH_SECONDS = 0.5
 
@@ -33,16 +31,24 @@ def _stop(*_: object) -> NoReturn:
     os._exit(130)
 
 
-def _watch(run: FrozenRun, folder: Folder) -> None:
-    while not run.is_abandoned(folder):
+def _watch(abandoned: Callable[[], bool]) -> None:
+    while not abandoned():
         time.sleep(WATCH_SECONDS)
     _stop()
 
 
 def _run(options: argparse.Namespace) -> None:
+    if options.step == "compute":
+        start_nursery()
+    # Imported here so that the nursery loads its libraries meanwhile, and because workers import this file.
+    from mdlsweep.reporting import build_report
+    from mdlsweep.sweep import steps
+    from mdlsweep.sweep.frozen import FrozenRun
+    from mdlsweep.sweep.manifest import read_manifest
+
     folder = Folder(options.results)
     run = FrozenRun.read(folder)
-    threading.Thread(target=_watch, args=(run, folder), daemon=True).start()
+    threading.Thread(target=_watch, args=(lambda: run.is_abandoned(folder),), daemon=True).start()
     if options.step == "compute":
         if options.run == run.name:  # else a forced job of an earlier run, whose cells are stored
             steps.compute_shard(folder, run.name, options.shard, run.scheduler or options.cores)

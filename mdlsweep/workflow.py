@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from snakemake.io import IOFile
 from snakemake.utils import update_config
 
 from mdlsweep.bundle import CONFIGS, job_command
@@ -122,7 +123,7 @@ class Sweep:
         if self.cube.format(study=study) in self._outdated:
             return fresh
         # A current cube keeps the inputs that Snakemake recorded, or the change would trigger a rerun.
-        return list(self._workflow.persistence.input(output) or [])
+        return list(self._workflow.persistence.input(IOFile(output)) or [])
 
     def shard_markers(self, wildcards: Any) -> list[str]:
         markers = [f"{self.runs}/{self._run.name}/shard-{shard}.done" for shard in range(self._run.shards)]

@@ -12,20 +12,13 @@ import dask
 from distributed import Client, LocalCluster
 
 from mdlsweep.errors import SweepError
+from mdlsweep.sweep.nursery import start_nursery
 
 CONNECT_SECONDS = 15
 LOOPBACK = "127.0.0.1"
 
-WORKER_ENVIRONMENT = {
-    # Snakemake exports its thread count under these names, and each worker would start that many.
-    **{f"{library}_NUM_THREADS": 1 for library in ("OMP", "OPENBLAS", "GOTO", "MKL", "NUMEXPR", "NUMBA")},
-    "VECLIB_MAXIMUM_THREADS": 1,
-    # Dask's default hands freed memory back at once, so that each temporary array costs page faults.
-    "MALLOC_TRIM_THRESHOLD_": 64 << 20,
-    "MALLOC_MMAP_THRESHOLD_": 32 << 20,
-}
 LOCAL_SETTINGS = {
-    "distributed.nanny.pre-spawn-environ": WORKER_ENVIRONMENT,
+    "distributed.worker.multiprocessing-method": "forkserver",
     "distributed.worker.profile.enabled": False,
     # A long LAPACK call holds the GIL. The nanny, not a missed heartbeat, says when a local worker is dead.
     "distributed.scheduler.worker-ttl": None,
@@ -38,6 +31,7 @@ LOCAL_SETTINGS = {
 @contextmanager
 def local_client(workers: int) -> Iterator[Client]:
     """One-thread worker processes that listen on loopback only, on free ports."""
+    start_nursery()
     with (
         tempfile.TemporaryDirectory(prefix="mdlsweep-") as scratch,
         dask.config.set({**LOCAL_SETTINGS, "temporary-directory": scratch}),
@@ -49,7 +43,6 @@ def local_client(workers: int) -> Iterator[Client]:
             dashboard_address=f"{LOOPBACK}:0",
             worker_dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
-            dashboard=False,
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,

@@ -12,11 +12,12 @@ import numpy as np
 import xarray as xr
 from zarr.codecs import ZstdCodec
 
+from mdlsweep.notes import encode_reasons
 from mdlsweep.sweep.fingerprint import digest
 from mdlsweep.sweep.folder import FORMAT_VERSION, Folder
 from mdlsweep.sweep.keys import Study, layout
 from mdlsweep.sweep.protocol import Variable
-from mdlsweep.sweep.records import FAILED, MISSING, OK, STATUSES
+from mdlsweep.sweep.records import FAILED, MISSING, STATUSES
 from mdlsweep.sweep.seal import seal
 from mdlsweep.sweep.store import segments
 from mdlsweep.sweep.survey import Match, claim, copy_to_aliases, is_done, matches
@@ -47,7 +48,7 @@ class Stored:
                 same = lengths[match.rows] == length
                 block = match.cells.vectors[starts[same, None] + np.arange(length)]
                 for column, name in enumerate(header["layout"]["vectors"]):
-                    self.values[name][(*match.where(same).index, slice(length))] = block[..., column]
+                    self.values[name][..., :length][match.where(same).index] = block[..., column]
         if header["environment"] and header["environment"] not in self.environments:
             self.environments.append(header["environment"])
         if "adopted" in header:
@@ -56,7 +57,7 @@ class Stored:
 
 def read_stored(study: Study, folder: Folder) -> Stored:
     shape = study.config.shape
-    values = {}
+    values: dict[str, np.ndarray] = {}
     # The columns of today's code and of the code that was planned: those that were never stored stay NaN.
     for columns in (layout(study.config), study.recipe([0] * len(shape))["layout"]):
         values |= {name: np.full(shape, np.nan) for name in columns["scalars"] if name not in values}
@@ -138,12 +139,9 @@ def assemble(study: Study, folder: Folder) -> xr.Dataset:
         if sizes.keys() >= set(variable.dims)
     }
     attributes = _attributes(study, stored)
-    reasons = stored.notes
-    reasons[stored.status == FAILED] = [
-        text.strip().split("\n")[-1] for text in reasons[stored.status == FAILED]
-    ]
-    reasons[stored.status == OK] = ""
-    reason = xr.Variable(dims, reasons, {"long_name": "why the cell is undefined, or how it failed"})
+    failed = stored.status == FAILED
+    stored.notes[failed] = [traceback.strip().split("\n")[-1] for traceback in stored.notes[failed]]
+    reason = encode_reasons(xr.Variable(dims, stored.notes))
     used = {name: coordinates[name] for name in sizes}
     return xr.Dataset({**variables, "status": status, "reason": reason}, used, attributes)
 
@@ -164,7 +162,8 @@ def write_cube(cube: xr.Dataset, path: Path) -> None:
             "chunks": _chunks(variable.shape),
             "compressors": [ZstdCodec(level=1, checksum=True)],
         }
-        if variable.dtype.kind in "if" and name != "status":  # so that a lost chunk never reads as a result
+        # A lost chunk must never read as a result. That of `status` reads as 0, missing.
+        if variable.dtype.kind in "if" and name not in ("status", "reason"):
             encoding[name]["fill_value"] = -1 if variable.dtype.kind == "i" else np.nan
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Consolidated metadata")  # readers warn unless it is there

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import zlib
 from pathlib import Path
 from typing import Any
@@ -46,26 +47,55 @@ class _OneVersion(WrapperStore[Store]):
         return data
 
 
-def _open(url: str, digest: str | None, lazy: bool, options: dict[str, Any]) -> xr.Dataset:
-    files, path = fsspec.url_to_fs(url, **options)
+def _open(files: fsspec.AbstractFileSystem, path: str, digest: str | None, lazy: bool) -> xr.Dataset:
     try:
         metadata = files.cat_file(f"{path}/{METADATA}")
         attributes = json.loads(metadata)["attributes"]
-        check_format(attributes["format_version"], url)
+        check_format(attributes["format_version"], path)
         checksums = json.loads(attributes["checksums"])
     except (FileNotFoundError, ValueError, LookupError):
-        raise _Unavailable(f"{url} is not built yet, or is damaged") from None
+        raise _Unavailable(f"{path} is not built yet, or is damaged") from None
     if digest not in (None, attributes["digest"]):
-        raise _Unavailable(f"{url} is from an earlier run, and the latest has not finished")
+        raise _Unavailable(f"{path} is from an earlier run, and the latest has not finished")
     store: Store = (
         LocalStore(path, read_only=True)
         if "local" in files.protocol
-        else FsspecStore.from_url(url, storage_options=options, read_only=True)
+        else FsspecStore.from_mapper(files.get_mapper(path), read_only=True)
     )
     pinned: Any = _OneVersion(store, metadata, checksums)
     cube = xr.open_zarr(pinned, zarr_format=3, consolidated=True, chunks={} if lazy else None)
     del cube.attrs["checksums"]
+    labels = {
+        name: axis.variable.astype(object) for name, axis in cube.coords.items() if axis.dtype.kind == "T"
+    }
+    cube = cube.assign_coords(
+        labels
+    )  # NumPy's StringDType, which Zarr gives, is foreign to pandas and NetCDF
     return cube if lazy else cube.load().drop_encoding()
+
+
+def _study(
+    files: fsspec.AbstractFileSystem,
+    root: str,
+    name: str,
+    manifest: Manifest | None,
+    partial: bool,
+    lazy: bool,
+) -> xr.Dataset:
+    path = posixpath.join(root, f"{name}.zarr")
+    try:
+        cube = _open(files, path, manifest.keys[name].digest if manifest else None, lazy)
+    except _Unavailable as error:
+        if not partial:
+            raise SweepError(f"{error}. Run the sweep again, or load with partial=True.") from None
+        if manifest is None or "local" not in files.protocol:  # the store is out of reach
+            raise
+        return assemble(manifest.study(name), Folder(Path(root)))
+    if (failed := cube.attrs["unfinished_cells"]) and not partial:
+        raise SweepError(
+            f"{path} has {failed:,} failed cells. Run the sweep again, or load with partial=True."
+        )
+    return cube
 
 
 def load(
@@ -80,35 +110,19 @@ def load(
     partial: also read a sweep that is running, was interrupted or has failed cells; see `status`.
     lazy: give Dask arrays, for cubes larger than memory.
     """
-    url, options = os.fspath(results).rstrip("/"), storage_options or {}
-    files, root = fsspec.url_to_fs(url, **options)
+    files, root = fsspec.url_to_fs(os.fspath(results), **storage_options or {})
     manifest = None
-    if files.exists(f"{root}/{MANIFEST}"):
-        manifest = Manifest.decode(files.cat_file(f"{root}/{MANIFEST}"), f"{url}/{MANIFEST}")
+    if files.exists(path := posixpath.join(root, MANIFEST)):
+        manifest = Manifest.decode(files.cat_file(path), path)
         names = list(manifest.keys)
     else:  # cubes copied on their own
         found = files.ls(root, detail=False) if files.isdir(root) else []
         names = sorted(Path(path).stem for path in found if Path(path).suffix == ".zarr")
     if not names:
-        raise SweepError(f"{url} holds no sweep: give the results folder, which has the .zarr cubes in it")
-    cubes = {}
-    for name in names:
-        digest = manifest.keys[name].digest if manifest else None
-        try:
-            cube = _open(f"{url}/{name}.zarr", digest, lazy, options)
-            if failed := cube.attrs["unfinished_cells"]:
-                raise _Unavailable(f"{url}/{name}.zarr has {failed:,} failed cells")
-            cubes[name] = cube
-        except _Unavailable as error:
-            if not partial:
-                raise SweepError(f"{error}. Run the sweep again, or load with partial=True.") from None
-            if manifest and "local" in files.protocol:
-                cubes[name] = assemble(manifest.study(name), Folder(Path(root)))
-            else:  # the store is out of reach, but a cube with failed cells can still be read
-                cubes[name] = _open(f"{url}/{name}.zarr", digest, lazy, options)
-    studies = {
-        name: next(iter(json.loads(cube.attrs["config"])["studies"].values())) for name, cube in cubes.items()
-    }
-    return xr.DataTree.from_dict(
-        {"/": xr.Dataset(attrs={"config": json.dumps({"studies": studies})}), **cubes}
-    )
+        raise SweepError(
+            f"{results} holds no sweep: give the results folder, which has the .zarr cubes in it"
+        )
+    cubes = {name: _study(files, root, name, manifest, partial, lazy) for name in names}
+    studies = {name: json.loads(cube.attrs["config"])["studies"].popitem()[1] for name, cube in cubes.items()}
+    top = xr.Dataset(attrs={"config": json.dumps({"studies": studies})})
+    return xr.DataTree.from_dict({"/": top, **cubes})

@@ -31,8 +31,14 @@ def _duration(seconds: float) -> str:
 
 
 def print_overview(summary: dict[str, Any]) -> None:
-    numbers = ("cells", "done", "failed", "to do", "CPU time", "task memory")
-    table = Table("study", *(Column(name, justify="right") for name in numbers), "cube", box=box.SIMPLE_HEAD)
+    numbers = ("cells", "done", "failed", "to do", "CPU time", "memory")
+    table = Table(
+        "study",
+        *(Column(name, justify="right") for name in numbers),
+        "cube",
+        box=box.SIMPLE_HEAD,
+        padding=(0, 1, 0, 0),
+    )
     lines = []
     for name, study in summary["studies"].items():
         counts = (f"{study[key]:,}" for key in ("cells", "done", "failed", "todo"))

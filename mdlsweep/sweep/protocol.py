@@ -35,7 +35,7 @@ class Settings(BaseModel):
     axis and the definitions to the settings. `model_dump(mode="json")` must validate to equal settings.
     """
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
 
 class Variable(NamedTuple):

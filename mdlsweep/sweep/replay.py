@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.errors import SweepError
+from mdlsweep.notes import reasons
 from mdlsweep.sweep.axes import suggest
 from mdlsweep.sweep.config import StudyConfig, naming, parse_config
 from mdlsweep.sweep.keys import key_study
@@ -50,7 +51,7 @@ def replay(results: str | os.PathLike[str], study: str, /, **coordinates: Any) -
     stored = cube.isel(dict(zip(config.grid, index, strict=True))).load()
     if stored["status"] != OK:
         raise SweepError(
-            f"this cell is {STATUSES[stored['status'].item()]}. {stored['reason'].item()}".strip()
+            f"this cell is {STATUSES[stored['status'].item()]}. {reasons(stored).item()}".strip()
         )
 
     keyed, inputs = key_study(config), config.kind.inputs(config.settings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from mdlsweep.sweep.records import FAILED, MISSING, OK, UNDEFINED, Cells
 from mdlsweep.sweep.store import Segment
 
 
-class Match(NamedTuple):
+@dataclass(frozen=True)
+class Match:
     """Stored cells that lie on a study's grid."""
 
     segment: Segment

@@ -6,5 +6,6 @@ retries: 2 # each with more memory and time, and only the cells that are left
 latency-wait: 60
 nolock: true
 rerun-incomplete: true
+rerun-triggers: [mtime]
 keep-going: true
 scheduler: greedy

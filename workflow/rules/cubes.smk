@@ -23,9 +23,10 @@ rule compute:
         " --run={wildcards.run:q} --shard={wildcards.shard:q} --cores={params.cores}"
 
 
+# Inputs are `ancient` because the plan, not their times, says what is outdated.
 rule assemble:
     input:
-        sweep.shard_markers,
+        ancient(sweep.shard_markers),
     output:
         built=touch(f"{sweep.runs}/{{run}}/{{study}}.built"),
     log:
@@ -45,7 +46,7 @@ rule assemble:
 # A rename, so that a cube is whole or absent.
 rule cube:
     input:
-        built=sweep.built_marker,
+        built=ancient(sweep.built_marker),
     output:
         directory(sweep.cube),
     log:

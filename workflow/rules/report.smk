@@ -1,4 +1,3 @@
-# The inputs are `ancient` because the plan, not their times, says when the report is outdated.
 rule page:
     input:
         ancient(sweep.cubes),
