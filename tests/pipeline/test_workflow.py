@@ -1,0 +1,119 @@
+"""The real studies through Snakemake, the command line and Python."""
+
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+import xarray as xr
+from typer.testing import CliRunner
+
+import mdlsweep
+from mdlsweep.cli import app
+from tests.pipeline.real import GRID, STUDIES
+from tests.support import sweep
+
+SNAKEMAKE = ["-m", "snakemake", "--cores", 2]
+OWN_SNAKEFILE = """
+import mdlsweep
+
+module sweep:
+    snakefile: mdlsweep.SNAKEFILE
+    config: mdlsweep.read_config("sweep.yaml")
+
+use rule * from sweep as sweep_*
+
+rule mine:
+    default_target: True
+    input: "results/sweep/toy.zarr"
+    output: "copy.json"
+    shell: "cp {input}/zarr.json {output}"
+"""
+
+
+def test_a_real_run_gives_right_numbers_and_a_report_and_then_has_nothing_to_do(project):
+    project.write({"grid": GRID, "studies": STUDIES, "run": {"shards": 2}})
+    command = [*SNAKEMAKE, "--configfile", "sweep.yaml"]
+    output = project.python(*command)
+    assert output.endswith("Report: results/sweep/report.html\n")
+    assert "Warning" not in output
+    tree = mdlsweep.load(project.results)
+    xr.testing.assert_identical(tree, sweep(STUDIES, GRID))
+
+    point = {"m": 300, "n": 200, "alpha": 4, "target": "principal", "estimator": "mdl", "seed": 1}
+    cell, stored = mdlsweep.replay(project.results, "risk", **point), tree["risk"].sel(point)
+    w, error = cell.weights.values, (cell.v_hat - cell.v_true).values
+    norms = np.linalg.norm(w, axis=0)
+    angle = np.arccos(np.clip(w.T @ w / np.outer(norms, norms), -1, 1))
+    fisher = np.outer(norms, norms) * (np.sin(angle) + (np.pi - angle) * np.cos(angle)) / (2 * np.pi)
+    assert stored.kl.item() == pytest.approx(error @ fisher @ error / 2, rel=1e-6)
+    leading = tree["spectrum"].eigenvalue.sel(m=300, seed=1).squeeze()
+    np.testing.assert_allclose(leading, np.linalg.eigvalsh(fisher)[::-1][:9], rtol=1e-9)
+
+    assert "Nothing to be done" in project.python(*command)
+    project.python(*command, "--report", "snakemake.zip")
+    assert (
+        sum(name.endswith(".png") for name in zipfile.ZipFile(project.root / "snakemake.zip").namelist()) > 3
+    )
+
+    page = project.results / "report.html"
+    built, cube_time = page.stat().st_mtime_ns, (project.results / "risk.zarr/zarr.json").stat().st_mtime_ns
+    project.edit("mdlsweep/report/drawing.py", "import ", "import  ")
+    assert "Computing" not in project.python(*command)
+    assert page.stat().st_mtime_ns > built
+    assert (project.results / "risk.zarr/zarr.json").stat().st_mtime_ns == cube_time
+
+
+def test_overrides_are_nested_and_bad_config_is_refused_without_a_traceback(project):
+    project.configure(n=7)
+    project.run("--config", "studies={toy: {n: [1e3, 10_000]}}", "run={scheduler: null, shards: 1}")
+    assert project.cube().n.values.tolist() == [1000, 10000]
+    assert [path.name for path in project.results.glob("*.zarr")] == ["toy.zarr"]
+
+    project.computed()
+    for text, cause in [
+        ("studies: {toy: {d: 2, n: 1, n: 2, seeds: 1}}", "'n' is given twice"),
+        ("studies: {toy: {d: 2, n: 1, seeds: 1, megabytes: 1e9}}", "GB of memory"),
+    ]:
+        (project.root / "sweep.yaml").write_text(text)
+        output = project.python(*SNAKEMAKE, "--configfile", "sweep.yaml", fails=True)
+        assert cause in output.splitlines()[-1]
+        assert "Traceback" not in output
+    assert project.computed() == []
+
+
+def test_a_dry_run_writes_no_results_and_the_workflow_passes_lint(project):
+    assert "compute" in project.python(*SNAKEMAKE, "--dry-run")
+    assert "good condition" in project.python(*SNAKEMAKE, "--lint")
+    assert not (project.root / "results").exists()
+
+
+def test_a_users_own_rule_depends_on_a_cube_and_reruns_only_when_that_changes(project):
+    (project.root / "own.smk").write_text(OWN_SNAKEFILE)
+    command = [*SNAKEMAKE, "--snakefile", "own.smk", "--workflow-profile", "none"]
+    project.configure(seeds=2)
+    project.python(*command)
+    assert "Nothing to be done" in project.python(*command)
+    project.configure(seeds=3)
+    project.python(*command)
+    assert len(project.computed()) == 3
+    assert (project.root / "copy.json").read_text() == (project.results / "toy.zarr/zarr.json").read_text()
+
+
+def test_a_plain_script_runs_a_sweep_into_the_same_store(project):
+    project.configure()
+    (project.root / "script.py").write_text(
+        "import mdlsweep\nprint(mdlsweep.run('sweep.yaml').toy.value.sum().item())"
+    )
+    assert project.python("script.py").endswith("4.0\n")
+    assert "Nothing to be done" in project.run(target=None)
+    assert len(project.computed()) == 2
+
+
+def test_init_writes_a_config_that_plans_and_overwrites_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert CliRunner().invoke(app, ["init", "--example", "linear"]).exit_code == 0
+    assert "to do (not in the store)" in CliRunner().invoke(app, ["plan", "sweep.yaml"]).output
+    again = subprocess.run([sys.executable, "-m", "mdlsweep", "init"], capture_output=True, text=True)
+    assert (again.returncode, again.stderr) == (1, "error: sweep.yaml exists already; give another name\n")

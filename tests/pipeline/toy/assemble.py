@@ -1,0 +1,2 @@
+def derive(stored, settings):
+    return stored

@@ -1,0 +1,2 @@
+def apply(seed):
+    return 2 * seed

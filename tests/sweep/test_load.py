@@ -1,0 +1,79 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import mdlsweep
+from mdlsweep.sweep.config import parse_config
+from mdlsweep.sweep.frozen import draft, freeze
+from mdlsweep.sweep.plan import make_plan
+from tests.support import sweep
+
+GRAM = {"d": 3, "m": [10, 20], "seeds": 3}
+
+
+def test_an_unfinished_sweep_is_read_only_on_request_and_never_as_the_older_cube(tmp_path):
+    finished = sweep({"gram": GRAM}, results=tmp_path)["gram"]
+    plan = make_plan(parse_config({"results": tmp_path, "studies": {"gram": GRAM | {"seeds": 4}}}))
+    freeze(plan, *draft(plan))
+    with pytest.raises(mdlsweep.SweepError, match="partial=True"):
+        mdlsweep.load(tmp_path)
+    cube = mdlsweep.load(tmp_path, partial=True)["gram"]
+    assert cube.status.values[0].tolist() == [[1, 1, 1, 0]] * 2
+    xr.testing.assert_equal(cube.trace.dropna("seed"), finished.trace)
+
+
+def test_a_lazy_reader_never_mixes_two_versions(tmp_path):
+    sweep({"gram": GRAM}, results=tmp_path)
+    lazy = mdlsweep.load(tmp_path, lazy=True)["gram"]
+    assert lazy.trace.chunks
+    assert np.isfinite(lazy.trace.values).all()
+    sweep({"gram": GRAM | {"m": [30, 40]}}, results=tmp_path)
+    with pytest.raises(mdlsweep.SweepError, match="replaced"):
+        lazy.beta.load()
+
+
+def test_cubes_load_from_a_url_and_without_their_store(tmp_path):
+    tree = sweep({"gram": GRAM}, results=tmp_path / "all")
+    archive = shutil.make_archive(tmp_path / "results", "zip", tmp_path, "all")
+    xr.testing.assert_identical(mdlsweep.load(f"zip://all::{archive}"), tree)
+    shutil.copytree(tmp_path / "all/gram.zarr", tmp_path / "cubes/gram.zarr")
+    xr.testing.assert_identical(mdlsweep.load(tmp_path / "cubes"), tree)
+    with pytest.raises(mdlsweep.SweepError, match="holds no sweep"):
+        mdlsweep.load(tmp_path / "nothing")
+
+
+def test_a_lost_chunk_is_no_result_to_plain_xarray_either(tmp_path):
+    sweep({"gram": GRAM}, results=tmp_path)
+    for name in ("trace", "status", "seed"):
+        shutil.rmtree(tmp_path / "gram.zarr" / name / "c")
+    cube = xr.open_zarr(tmp_path / "gram.zarr")
+    assert cube.trace.isnull().all()
+    assert (cube.status == 0).all()
+    assert (cube.seed == -1).all()
+
+
+def test_replay_gives_the_network_of_a_cell_and_names_what_is_wrong_with_a_request(tmp_path):
+    cube = sweep({"gram": GRAM}, results=tmp_path)["gram"]
+    weights = mdlsweep.replay(tmp_path, "gram", m=2e1, seed=cube.seed[2]).weights
+    assert float((weights**2).sum() / 2) == pytest.approx(cube.trace.sel(m=20, seed=2).item(), rel=1e-12)
+    requests = {"give m": {"seed": 0}, "not on the grid": {"m": 11, "seed": 0}, "mean 'seed'": {"seeds": 0}}
+    for message, coordinates in requests.items():
+        with pytest.raises(mdlsweep.SweepError, match=message):
+            mdlsweep.replay(tmp_path, "gram", **coordinates)
+
+
+def test_results_of_format_1_open_whole_from_the_cubes_and_from_the_store(tmp_path):
+    results = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "results")
+    tree = mdlsweep.load(results)
+    assert tree["gram"].trace.sel(d=2, m=30, seed=1).item() == 0
+    for name, cube in tree.children.items():
+        xr.testing.assert_equal(cube.to_dataset(), xr.open_zarr(results / f"{name}.zarr"))
+        shutil.rmtree(results / f"{name}.zarr")
+    for name, rebuilt in mdlsweep.load(results, partial=True).children.items():
+        then = tree[name].to_dataset()
+        xr.testing.assert_allclose(
+            rebuilt.to_dataset()[list(then)].drop_vars("reason"), then.drop_vars("reason")
+        )
