@@ -59,6 +59,7 @@ def test_risks_match_refitting_at_every_step(results):
         assert cell.kl == pytest.approx(np.mean(last))
         assert cell.kl_mc_error == pytest.approx(stats.sem(last))
         assert cell.kl_of_mean == pytest.approx(np.mean((means[n] - f) ** 2) / (2 * SIGMA**2))
+        assert cell.prior_kl == pytest.approx(each[0].mean())
         assert cell.time_average_kl == pytest.approx(each[: n + 1].mean())
         mixed = np.mean([kl(f[i], means[: n + 1, i], scales[: n + 1, i]) for i in range(6)])
         assert cell.averaged_kl == pytest.approx(mixed, rel=1e-4)

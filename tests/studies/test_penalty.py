@@ -7,6 +7,7 @@ from sklearn.linear_model import Lasso
 import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.models.network import basis
+from mdlsweep.notes import reasons
 from mdlsweep.studies.penalty.assemble import derive
 from mdlsweep.studies.penalty.spec import KIND
 from tests.support import sweep
@@ -142,7 +143,7 @@ def test_awkward_cells_are_ordinary_or_undefined():
         (cube.penalty == "fisher") & (cube.n < 5)
     )
     assert (cube.status == 1 + absent).all()
-    assert "singular" in cube.reason.sel(penalty="fisher", m=40, n=2).values.flat[0]
+    assert "singular" in reasons(cube).sel(penalty="fisher", m=40, n=2).values.flat[0]
     for name in ("loss", "risk", "resolvability", "bound_overfit", "log_kraft_bound"):
         assert (np.isfinite(cube[name]) != absent).all()
     assert (cube.seeds_used == 1 - absent).all()

@@ -133,11 +133,12 @@ def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
         totals, found = {name: Totals() for _, name in wanted}, {}
         stream = blocks(network, held_out_inputs(first), sigma, tau, set(totals))
         block = next(stream)
+        prior = {name: predictive_kl(block.bias[name][0], block.q[0]).mean() for name in totals}
         for n, name in wanted:
             while n >= block.start + BLOCK:
                 totals = {each: total.plus(block, each, BLOCK, BLOCK) for each, total in totals.items()}
                 block = next(stream)
-            found[n, name] = _values(totals[name], block, name, n)
+            found[n, name] = _values(totals[name], block, name, n) | {"prior_kl": prior[name]}
         return found
 
     @cache

@@ -24,14 +24,14 @@ def cost(grid: Mapping[str, Sequence[Any]], settings: BayesSettings) -> Cost:
     D, rows = d * (d + 3) // 2, 64 * (grid["n"][-1] // 64 + 1)
     early = min(rows, m / 2 + 64)  # the examples before the covariance becomes a matrix
     one_pass = m * (6e-11 * early**2 + 2e-10 * m * (rows - early))
-    one_pass += rows * (6e-6 + m * (2e-8 + points * (8e-11 + 2e-12 * d))) + 2e-9 * m * points
+    one_pass += rows * (1e-5 + m * (2e-8 + points * (8e-11 + 2e-12 * d))) + 2e-9 * m * points
     # Each n adds half a block of predictives, on average.
-    one_pass += targets * 8e-8 * points * (rows - 64 + 40 * len(grid["n"]))
+    one_pass += targets * 1.5e-7 * points * (rows - 64 + 40 * len(grid["n"]))
     passes = len(grid["sigma"]) * len(grid["tau"])
     seconds = 1e-3 + passes * (one_pass + 1e-8 * m * D)
     floats = m * (8 * D + 600 + (early if rows < m / 2 else 3 * m)) + points * (d + 800 + 250 * targets)
     if m <= settings.exact_width:
-        seconds += m * m * (6e-8 + 1.1e-10 * m) + passes * targets * len(grid["n"]) * (1e-3 + 2e-6 * m)
+        seconds += m * m * (8e-8 + 1.4e-10 * m) + passes * targets * len(grid["n"]) * (1e-3 + 2e-6 * m)
         floats += 5 * m * m
     return Cost(seconds, 2e7 + 8.0 * floats)
 
@@ -52,6 +52,7 @@ MEASURED = {
     "time_average_risk": Variable(
         CELL, "redundancy of n + 1 examples, in mean over noise", PER_EXAMPLE, BAYES
     ),
+    "prior_kl": Variable(("d", "m", *CELL[3:]), "kl before any example", PER_EXAMPLE, BAYES),
     **{name: Variable(CELL, text, PER_EXAMPLE, BAYES) for name, text in AT_TEST_POINTS.items()},
     **{
         f"{name}_mc_error": Variable(CELL, f"standard error of {name}'s integral over x", PER_EXAMPLE, BAYES)

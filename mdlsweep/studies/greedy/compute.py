@@ -14,6 +14,9 @@ from mdlsweep.estimators.pursuit import METHODS
 from mdlsweep.models import cube
 from mdlsweep.models.dictionary import Combination, atom_values, draw_atoms, target
 
+#: Fits meet the test points this many at a time. A last block is padded, so that no shape depends on `terms`.
+BLOCK = 16
+
 
 @dataclass(frozen=True)
 class Design:
@@ -54,20 +57,28 @@ def follow(data: Design, y: np.ndarray, f: Combination, method: str, terms: int)
     about bounded functions.
     """
     truth = f(data.held_out)
-    chosen_values = np.empty((terms, len(truth)))
 
-    def measures(rss: float, prediction: np.ndarray) -> tuple[float, float, float]:
-        square = (np.clip(prediction, -1, 1) - truth) ** 2
-        return rss / len(y), square.mean(), square.std(ddof=1) / math.sqrt(len(square))
+    def risks(predictions: np.ndarray) -> np.ndarray:
+        square = (np.clip(predictions, -1, 1) - truth) ** 2
+        return np.column_stack([square.mean(axis=1), square.std(axis=1, ddof=1) / math.sqrt(len(truth))])
 
-    rows = [measures(y @ y, np.zeros_like(truth))]
+    rss, measured = [y @ y], [*risks(np.zeros((1, len(truth))))]
     chosen, weights = np.zeros(0, int), np.zeros(0)
-    for k, step in enumerate(islice(METHODS[method](data.unit, y), terms)):
-        chosen, weights = step.chosen, step.weights / data.norms[step.chosen]
-        chosen_values[k] = atom_values(data.atoms[chosen[-1:]], data.held_out)
-        rows.append(measures(step.rss, weights @ chosen_values[: k + 1]))
-    error, risk, risk_error = np.array(rows + rows[-1:] * (terms + 1 - len(rows))).T
-    return Path(error, risk, risk_error, Combination(data.atoms[chosen], weights))
+    chosen_values = np.empty((terms + BLOCK, len(truth)))
+    steps = islice(METHODS[method](data.unit, y), terms)
+    while block := list(islice(steps, BLOCK)):
+        done = len(chosen)
+        table = np.zeros((BLOCK, done + BLOCK))
+        for row, step in zip(table, block, strict=False):
+            chosen, weights = step.chosen, step.weights / data.norms[step.chosen]
+            row[: len(chosen)] = weights
+            rss.append(step.rss)
+        new = data.atoms[np.resize(chosen[done:], BLOCK)]
+        chosen_values[done : done + BLOCK] = atom_values(new, data.held_out)
+        measured.extend(risks(table @ chosen_values[: done + BLOCK])[: len(block)])
+    taken = np.minimum(np.arange(terms + 1), len(chosen))
+    risk, risk_error = np.array(measured)[taken].T
+    return Path(np.array(rss)[taken] / len(y), risk, risk_error, Combination(data.atoms[chosen], weights))
 
 
 def comparison(data: Design, f: Combination, inside: bool) -> tuple[np.ndarray, np.ndarray]:

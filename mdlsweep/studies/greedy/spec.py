@@ -26,20 +26,22 @@ def cost(grid: Mapping[str, Sequence[Any]], settings: GreedySettings) -> Cost:
     (d,), (n,), terms = grid["d"], grid["n"], grid["terms"][-1]
     p, points, entries = settings.atoms, settings.test_points, settings.atoms * n
     # A dictionary that outgrows the cache is read at the speed of memory.
-    step = 7e-5 + 8e-9 * p + (8e-9 + 3e-10 * d) * points + entries * (2e-10 if entries < 2e6 else 4.5e-10)
-    seconds = 1e-3 + 4e-9 * entries + 3e-8 * (p + n + points) * d
+    step = 1e-4 + 1e-8 * p + 1e-8 * n + (8e-9 + 3e-10 * d) * points
+    step += entries * (2.5e-10 if entries < 5e5 else 5e-10)
+    seconds = 4e-3 + 5e-9 * entries + 3e-8 * (p + n + points) * d
     for target in grid["target"]:
+        seconds += 5e-9 * (n + 2 * points) * (256 if target == "dense" else 8)
         for method in grid["method"]:
             noisy = terms if method == "relaxed" else min(terms, n, p)
-            # A projection stops soon after it has found the few atoms of `sparse`.
-            exact = min(noisy, 40) if target == "sparse" and method != "relaxed" else noisy
+            # Forward stepwise stops soon after it has found the few atoms of `sparse`.
+            exact = min(noisy, 40) if (target, method) == ("sparse", "stepwise") else noisy
             for k in (exact, noisy):
-                seconds += k * step + 1e-10 * k * k * points
+                seconds += 2e-7 * points + k * step + 6e-11 * k * k * points
                 if method != "relaxed":
-                    seconds += k * (4e-5 + 8e-10 * k * n + 6e-10 * k * k)
+                    seconds += k * (7e-5 + 1.3e-9 * k * n + 9e-10 * k * k)
             seconds += len(grid["terms"]) * (3e-5 + 5e-9 * terms)
     rank = min(terms, n, p)
-    floats = entries + (terms + 300) * points + (2 * rank + 300) * n + 3 * rank**2 + 40 * terms
+    floats = entries + (terms + 350) * points + (2 * rank + 300) * n + 3 * rank**2 + 100 * terms
     return Cost(seconds, 4e6 + 8.0 * (floats + (p + n + points) * (4 * d + 20)))
 
 

@@ -14,7 +14,7 @@ def _sample_seconds(sizes: Sequence[int], m: int, p: int, per_feature: float) ->
     if tall := [n for n in sizes if n > p]:
         rows += 1024 * math.ceil(tall[-1] / 1024)
         seconds += p * p * (2.7e-11 * (tall[-1] + 512 * len(tall)) + len(tall) * (2e-8 + 1.5e-11 * p))
-    return seconds + rows * (2e-7 + m * per_feature)
+    return seconds + rows * (1e-6 + m * per_feature)
 
 
 def _lasso_seconds(d: int, m: int, n: int, sigma: float) -> float:
@@ -31,7 +31,7 @@ def penalty_cost(grid: Mapping[str, Sequence[Any]], exact: bool) -> Cost:
     fits = {name: len(grid["sigma"]) * targets * (1 if name in ("l1", "bic") else taus) for name in names}
     nested = fits.get("bic", 0) + fits.get("fisher", 0)
     whole = sum(fits.values()) - nested
-    integral = 1e-3 + m * (3e-6 + 2e-8 * D) + (1.2e-9 * m * m if exact else 2e-5 * m)
+    integral = 1.3e-3 + m * (4e-6 + 2e-8 * D) + (1.2e-9 * m * m if exact else 2e-6 * m)
     seconds = 1e-3 + 1e-8 * m * D + len(sizes) * (whole + nested) * integral
     floats = 12.0 * m * D
     if nested:
@@ -42,10 +42,10 @@ def penalty_cost(grid: Mapping[str, Sequence[Any]], exact: bool) -> Cost:
         seconds += _sample_seconds(sizes, m, m, 5e-9 + 1.2e-10 * d)
         for n in sizes:
             rows = min(n, m)
-            seconds += rows * (m * (2e-8 + 2e-10 * rows) + rows * (1e-7 + 2e-10 * rows))  # the SVD
+            seconds += rows * (m * (1.3e-7 + 2.5e-10 * rows) + rows * (1e-7 + 2e-10 * rows))  # the SVD
             seconds += whole * 4e-9 * rows * m
             if "l1" in fits:
                 seconds += targets * sum(_lasso_seconds(d, m, n, sigma) for sigma in grid["sigma"])
         rows = min(sizes[-1], m)
-        floats += 8 * rows * m + 8 * rows * rows + ((4096 * m + 3 * m * m) if sizes[-1] > m else 0)
+        floats += 14 * rows * m + 8 * rows * rows + ((4096 * m + 3 * m * m) if sizes[-1] > m else 0)
     return Cost(seconds, 1e8 + 8 * floats)
