@@ -18,7 +18,7 @@ def eigen_directions(W: np.ndarray, count: int) -> Directions:
     if pairs.values[-1] <= pairs.errors[-1]:
         raise Undefined(f"eigenvalue {count} of J is 0 to within its error, so it has no spacing")
     vectors = np.ascontiguousarray(pairs.vectors)
-    return Directions(vectors, vectors, pairs.values, rest=getattr(pairs, "rest", None))
+    return Directions(vectors, vectors, pairs.values, rest=pairs.rest)
 
 
 ESTIMATOR = TwoStage(two_stage_code, lambda W: eigen_directions(W, directions(len(W))))

@@ -13,7 +13,7 @@ from mdlsweep.models.streams import normals
 from mdlsweep.models.targets import Network, Target
 from mdlsweep.theory.spectrum import limit_eigenvalue, multiplicity
 
-FEWEST_POINTS = 512
+FEWEST_POINTS = 1024
 MOST_POINTS = 2**17
 #: Test points are doubled until the standard error is at most this share of the value.
 TOLERANCE = 0.01

@@ -10,8 +10,7 @@ from mdlsweep.theory import bounds
 _ROUNDING = 1e-9
 
 
-def _coverage(discrepancy: xr.DataArray, delta: xr.DataArray) -> dict[str, xr.DataArray]:
-    floor = bounds.discrepancy_floor(discrepancy["alpha"], delta)
+def _coverage(discrepancy: xr.DataArray, floor: xr.DataArray) -> dict[str, xr.DataArray]:
     trials = discrepancy.notnull().sum(("seed", "replicate"))
     successes = (discrepancy >= floor).sum(("seed", "replicate"))
     return frequency("coverage", successes, trials)
@@ -44,7 +43,7 @@ def derive_chain(stored: xr.Dataset) -> xr.Dataset:
         bound_tail=tail,
         bound_misspecification=misspecification,
         bound_sharp=(sharp + misspecification).where(in_ball),
-        **_coverage(discrepancy, stored["delta"]),
+        **_coverage(discrepancy, bounds.discrepancy_floor(alpha, stored["delta"])),
     )
 
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from mdlsweep.estimators.code import Code, fit_code
 from mdlsweep.models.estimate import Estimate
-from mdlsweep.models.estimate import renyi_rate as renyi_rate
 
 
 class Population(Protocol):

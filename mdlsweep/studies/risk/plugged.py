@@ -43,11 +43,11 @@ def _module(text: str) -> ModuleType:
     return module
 
 
-def _function(name: str, inputs: Mapping[str, Any]) -> Callable[..., Any]:
+def plugin_function(name: str, inputs: Mapping[str, Any]) -> Callable[..., Any]:
     return getattr(_module(inputs[name]), name)
 
 
-def _vector(result: Any, length: int, what: str) -> np.ndarray:
+def checked_vector(result: Any, length: int, what: str) -> np.ndarray:
     array = np.asarray(result)
     if array.shape != (length,) or array.dtype.kind not in "biuf":
         found = "None" if result is None else f"{array.dtype} of shape {array.shape}"
@@ -59,11 +59,13 @@ def _vector(result: Any, length: int, what: str) -> np.ndarray:
 
 def user_target(label: str, network: Network, inputs: Mapping[str, Any]) -> Target:
     name = f"target_{label}"
-    result = _function(name, inputs)(network.W.copy(), generator("user target", network.seed, network.d))
+    result = plugin_function(name, inputs)(
+        network.W.copy(), generator("user target", network.seed, network.d)
+    )
     if not callable(result):
-        return Target(_vector(result, network.m, name))
+        return Target(checked_vector(result, network.m, name))
     return Target(
-        np.zeros(network.m), lambda x: _vector(result(x.copy()), len(x), f"{name}'s function"), np.nan
+        np.zeros(network.m), lambda x: checked_vector(result(x.copy()), len(x), f"{name}'s function"), np.nan
     )
 
 
@@ -73,4 +75,7 @@ def user_estimate(
     name = f"estimator_{cell['estimator']}"
     rng = generator("user estimator", cell["seed"], cell["d"], cell["replicate"])
     data = Data(W.copy(), x.copy(), y.copy(), cell["alpha"], cell["sigma"], rng)
-    return _vector(_function(name, inputs)(data), W.shape[1], name)
+    return checked_vector(plugin_function(name, inputs)(data), W.shape[1], name)
+
+
+_function, _vector = plugin_function, checked_vector

@@ -21,7 +21,7 @@ CHECKPOINT = Axis("checkpoint", whole(1), "point in the training by gradient des
 CHECKPOINTS = 40
 
 
-def _paths(raw: Any) -> tuple[str, ...]:
+def plugin_paths(raw: Any) -> tuple[str, ...]:
     paths = raw if isinstance(raw, list | tuple) else [] if raw is None else [raw]
     if not all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths):
         raise ValueError("must be the path of a Python file, or a list of paths")
@@ -34,7 +34,7 @@ class RiskSettings(Settings):
     #: The most nodes that one search may visit.
     search_nodes: Annotated[int, BeforeValidator(whole(0))] = DEFAULT_NODES
     #: Python files with estimators and targets of the user's own.
-    plugins: Annotated[tuple[str, ...], BeforeValidator(_paths)] = ()
+    plugins: Annotated[tuple[str, ...], BeforeValidator(plugin_paths)] = ()
 
 
 def inputs(settings: RiskSettings) -> dict[str, str]:
@@ -95,3 +95,5 @@ KIND = Kind(
     inputs=inputs,
     tolerances=TOLERANCES | dict.fromkeys(PROGRESS, (1e-6, 1e-9)),
 )
+
+_paths = plugin_paths
