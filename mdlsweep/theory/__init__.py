@@ -1,5 +1,10 @@
 """The closed forms. They broadcast over NumPy arrays and xarray DataArrays, which keep their labels."""
 
+from mdlsweep.theory.barron import comparison_bound as comparison_bound
+from mdlsweep.theory.barron import confidence_bound as confidence_bound
+from mdlsweep.theory.barron import observable_ratio as observable_ratio
+from mdlsweep.theory.barron import path_penalty as path_penalty
+from mdlsweep.theory.barron import variation_bound as variation_bound
 from mdlsweep.theory.bounds import bound_code as bound_code
 from mdlsweep.theory.bounds import bound_misspecification as bound_misspecification
 from mdlsweep.theory.bounds import bound_sharp as bound_sharp
