@@ -21,7 +21,7 @@ GRAM_WIDTHS = (10_000, 100_000, 1_000_000)
 
 
 def _measure(work: Callable[[], Any], repeats: int) -> tuple[Any, float, float]:
-    """The result, the least time of some runs, and the peak of allocated megabytes in one more before them."""
+    """The result and peak megabytes of one run, and the least time of some more."""
     tracemalloc.start()
     result = work()
     peak = tracemalloc.get_traced_memory()[1]

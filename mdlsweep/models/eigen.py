@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlsweep.models.eigen_plan import matrix_free
-from mdlsweep.models.enclosure import ceiling, enclose
+from mdlsweep.models.enclosure import enclose
 from mdlsweep.models.fisher import (
     combine,
     fisher_matrix,
@@ -15,6 +15,7 @@ from mdlsweep.models.fisher import (
     remainder_diagonal,
     remainder_times,
     sum_of_squares,
+    whitening,
 )
 from mdlsweep.models.network import basis
 from mdlsweep.models.symmetric import UNIT, largest
@@ -74,14 +75,16 @@ def _dense(W: np.ndarray, count: int) -> Eigenpairs:
 
 
 def _advance(V: np.ndarray, VJ: np.ndarray, H: np.ndarray, shift: float) -> tuple[np.ndarray, ...]:
-    """One step of subspace iteration with J − shift·I, from the Ritz vectors of V.
+    """One step of subspace iteration with J − shift·I, from the Ritz vectors of V. VJ is overwritten.
 
     Returns the new rows, the Ritz values, and the squared length of each Ritz vector's correction.
     """
     values, rotation = np.linalg.eigh(H + H.T)
     values, rotation = values[::-1] / 2, rotation.T[::-1]
-    moved = combine(rotation / (values - shift)[:, None], VJ - shift * V)
-    return orthonormal(moved), values, np.einsum("ij,ij->i", moved, moved) - 1
+    VJ -= shift * V
+    step = rotation / (values - shift)[:, None]
+    gram = step @ (VJ @ VJ.T) @ step.T
+    return combine(whitening(gram) @ step, VJ), values, gram.diagonal() - 1
 
 
 def _iterate(W: np.ndarray) -> Eigenpairs | None:
@@ -93,17 +96,16 @@ def _iterate(W: np.ndarray) -> Eigenpairs | None:
     U, mu = basis(W), approx_eigenvalues(d)
     V = orthonormal(U)
     # The error of V lies mostly along eigenvectors of degree 4. Their eigenvalues centre here, and spread
-    # by under half of it at first. These two estimates decide the speed, and never what is proved.
+    # by under half of it at first. Such estimates decide the speed, and never what is proved.
     shift = 0.85 * limit_eigenvalue(d, 4) + 0.95 * float(remainder_diagonal(W).mean())
     for done in range(_MOST_PASSES):
         VR, squares = remainder_times(W, V, np.float32)
         Z, VRV = V @ U.T, VR @ V.T
         if done == 0:
             rest = projected_norm(squares, VR, VRV, np.float32)  # J's others interlace below PJP's
-            c = ceiling(W, V, VR, squares)
-        V, values, corrections = _advance(V, combine(Z * mu, U) + VR, Z * mu @ Z.T + VRV, shift)
-        if c >= values[-1]:
-            return None
+        VR += combine(Z * mu, U)
+        V, values, corrections = _advance(V, VR, Z * mu @ Z.T + VRV, shift)
+        c = min(rest, 0.7 * values[-1])  # about the ceiling that the proof will find
         residuals = corrections * (shift * (0.8 if done else 0.45)) ** 2
         if np.all(residuals * c / (2 * values**2 * (values - c)) < 0.8 * TOLERANCE):
             break

@@ -10,14 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlsweep.models.fisher import (
-    combine,
-    projected_norm,
-    remainder_diagonal,
-    remainder_times,
-    sum_of_squares,
-)
-from mdlsweep.models.remainder import TILE
+from mdlsweep.models.fisher import combine, remainder_diagonal, sum_of_squares
+from mdlsweep.models.remainder import TILE, off_diagonal_times
 from mdlsweep.models.symmetric import UNIT, inner, inner_error, largest
 
 
@@ -32,27 +26,22 @@ class Enclosure(NamedTuple):
     H: np.ndarray
 
 
-def ceiling(W: np.ndarray, V: np.ndarray, VR: np.ndarray, squares: float) -> float:
-    """An upper bound on ‖PRP‖₂, with P the projector off the orthonormal rows V, given VR and ‖R‖_F².
-
-    It is R's largest diagonal entry plus ‖PR₀P‖_F for the off-diagonal part R₀. Unless m is far above d⁴,
-    the diagonal would dominate a plain Frobenius norm.
-    """
-    diagonal = remainder_diagonal(W)
-    VR0 = VR - V * diagonal
-    off_diagonal = projected_norm(squares - diagonal @ diagonal, VR0, VR0 @ V.T, np.float32)
-    return float(diagonal.max()) + off_diagonal
-
-
 def enclose(W: np.ndarray, U: np.ndarray, mu: np.ndarray, V: np.ndarray) -> Enclosure:
     """Bound J's first len(V) eigenvalues, given rows V that are orthonormal up to rounding."""
-    VR, squares = remainder_times(W, V, np.float64)
     (d, m), k = W.shape, len(V)
+    VR, squares = off_diagonal_times(W, V, np.float64)
+    diagonal = remainder_diagonal(W)
+    # ‖PRP‖₂ ≤ max R_ii + ‖PR₀‖_F. Unless m is far above d⁴, the diagonal would dominate a Frobenius norm.
+    c = diagonal.max() + math.sqrt(squares * (1 + 1e-6) - sum_of_squares(VR))
+    VR += V * diagonal
+
     Z = inner(V, U)
     ZM = Z * mu
     H = inner(ZM, Z) + inner(VR, V)
-    VJ = combine(ZM, U) + VR
-    residual = VJ - combine(H, V)
+    VJ = combine(ZM, U)
+    VJ += VR
+    residual = combine(H, V)
+    residual -= VJ
     S = residual @ residual.T
     spread, axes = np.linalg.eigh(S)
     B = axes * np.sqrt(np.abs(spread))
@@ -60,7 +49,7 @@ def enclose(W: np.ndarray, U: np.ndarray, mu: np.ndarray, V: np.ndarray) -> Encl
     trace = sum_of_squares(W) / 2
     lengths = np.einsum("ij,ij->i", U, U)
     leak = lengths @ mu - np.vdot(ZM, Z)  # the trace of the low-rank part off V
-    c = ceiling(W, V, VR, squares) + leak + 1e-8 * trace
+    c += leak + 1e-8 * trace
     lower, lower_error, _ = largest(np.block([[H, B], [B.T, np.zeros((k, k))]]), k)
     upper, upper_error, _ = largest(np.block([[H, B], [B.T, c * np.eye(k)]]), k)
     gap = lower[-1] * (1 - 1e-6) - c
@@ -68,7 +57,7 @@ def enclose(W: np.ndarray, U: np.ndarray, mu: np.ndarray, V: np.ndarray) -> Encl
         return Enclosure(lower, np.full(k, np.inf), np.zeros(k), VJ, H)
 
     # Rounding, in the order of the proof. ‖V‖_F = √k, and ‖diag(√μ̃) U‖_F² ≤ tr J.
-    gamma, size = inner_error(m), math.sqrt(squares)
+    gamma, size = inner_error(m), math.sqrt(squares + diagonal @ diagonal)
     skew = math.sqrt(sum_of_squares(inner(V, V) - np.eye(k))) + k * gamma
     in_factor = (gamma + 32 * UNIT) * math.sqrt(k * trace)
     in_entries = (0.2 * d + 20) * UNIT * 2 * trace + (d + 16) * UNIT * size

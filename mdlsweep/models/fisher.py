@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack, qr
 
 from mdlsweep.models.network import basis
-from mdlsweep.models.remainder import AT_ONE, COEFFICIENTS, TILE, fill_remainder, off_diagonal_times, polar
+from mdlsweep.models.remainder import AT_ONE, COEFFICIENTS, fill_remainder, off_diagonal_times, polar
 from mdlsweep.theory.spectrum import approx_eigenvalues, directions
 
 #: The share of ‖R‖_F² that covers the rounding of a pass, some ten times the most that tests observe.
@@ -17,7 +17,7 @@ def fisher_matrix(W: np.ndarray) -> np.ndarray:
     """J (m×m): J_ij = |w_i||w_j| κ(t), κ(t) = (√(1−t²) + (π − arccos t) t)/2π, with t their cosine."""
     norms, unit = polar(W)
     J = np.empty((len(norms), len(norms)))
-    height = max(1, TILE**2 // len(norms))
+    height = max(1, 2**15 // len(norms))
     for start in range(0, len(norms), height):
         part = slice(start, start + height)
         t = np.matmul(unit[part], unit.T, out=J[part])
@@ -57,12 +57,16 @@ def combine(A: np.ndarray, V: np.ndarray) -> np.ndarray:
     return (V.T @ A.T).T
 
 
+def whitening(gram: np.ndarray) -> np.ndarray:
+    """The lower triangular matrix that makes rows with this Gram matrix orthonormal."""
+    return lapack.dtrtri(np.linalg.cholesky(gram), lower=True)[0]
+
+
 def orthonormal(V: np.ndarray) -> np.ndarray:
     """An orthonormal basis of the rows of V, as by Gram–Schmidt."""
     if V.shape[1] < 4 * len(V):  # the rows may be nearly dependent, which rules out Cholesky's quick way
         return qr(V.T, mode="economic", check_finite=False)[0].T
-    inverse, _ = lapack.dtrtri(np.linalg.cholesky(V @ V.T), lower=True)
-    return combine(inverse, V)
+    return combine(whitening(V @ V.T), V)
 
 
 def projected_norm(squares: float, QA: np.ndarray, QAQ: np.ndarray, precision: type) -> float:
@@ -87,7 +91,7 @@ def fisher_summary(W: np.ndarray, V: np.ndarray) -> tuple[np.ndarray, float]:
     coordinates = np.hstack([inside, np.eye(len(V))[:, leaves]])
 
     # At small d the cosines are large, and so are R's entries beside vRvᵀ. Near m = D, ρ is small beside R.
-    precision = np.float32 if d > 4 and m > max(TILE, 4 * directions(d)) else np.float64
+    precision = np.float32 if d > 4 and m > max(256, 4 * directions(d)) else np.float64
     product, squares = remainder_times(W, carried, precision)
     moments = product @ carried.T
     Z = V @ U.T

@@ -7,12 +7,13 @@ The rest of J has rank D and is cheap, while R is so small that its rounding mat
 import math
 
 import numpy as np
-from scipy.linalg import get_blas_funcs
 
 from mdlsweep.models.aligned import aligned_zeros
 from mdlsweep.models.jit import kernel
+from mdlsweep.models.tile_product import VECTOR_BYTES, multiply
 
-TILE = 256
+#: The side of a tile. It and the rows that it multiplies stay in the second-level cache.
+TILE = 144
 #: r(1), so that R_ii = AT_ONE |w_i|².
 AT_ONE = 1 / 4 - 3 / (4 * math.pi)
 
@@ -79,24 +80,31 @@ def off_diagonal_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[n
     """
     norms, unit = polar(W)
     scale = float(np.mean(norms**2))  # taken out, to keep float32 far from underflow
-    norms, unit = (norms / math.sqrt(scale)).astype(precision), unit.astype(precision, copy=False)
-    V = np.asfortranarray(V, dtype=precision)
-    product = np.zeros_like(V)
-    gemm, coefficients = get_blas_funcs("gemm", dtype=precision), COEFFICIENTS[precision]
+    lanes = VECTOR_BYTES // np.dtype(precision).itemsize
+
+    def padded(A: np.ndarray, *multiples: int) -> np.ndarray:
+        out = aligned_zeros(tuple(n + -n % k for n, k in zip(A.shape, multiples, strict=True)), precision)
+        out[tuple(map(slice, A.shape))] = A
+        return out
+
+    # Units of norm 0 fill the last vector, and change nothing.
+    norms, unit = padded(norms / math.sqrt(scale), lanes), padded(unit, lanes, 1)
+    columns = padded(V.T, lanes, lanes)
+    product = aligned_zeros(columns.shape, precision)
     blocks = [
-        (norms[part], unit[part].T, V[:, part], product[:, part])
+        (norms[part], unit[part], unit[part].T.copy(), columns[part], product[part])
         for part in (slice(start, start + TILE) for start in range(0, len(norms), TILE))
     ]
-    space = aligned_zeros((min(TILE, len(norms)) ** 2,), precision)
+    space, coefficients = aligned_zeros((min(TILE, len(norms)) ** 2,), precision), COEFFICIENTS[precision]
     squares = 0.0
-    for i, (norms_i, unit_i, V_i, product_i) in enumerate(blocks):
-        for j, (norms_j, unit_j, V_j, product_j) in enumerate(blocks[: i + 1]):
+    for i, (norms_i, unit_i, _, V_i, product_i) in enumerate(blocks):
+        for j, (norms_j, _, unit_j, V_j, product_j) in enumerate(blocks[: i + 1]):
             tile = space[: len(norms_i) * len(norms_j)].reshape(len(norms_i), -1)
-            gemm(1, unit_j, unit_i, 0, tile.T, trans_a=True, overwrite_c=True)
+            multiply(unit_i, False, unit_j, tile, False)
             if i == j:
                 np.fill_diagonal(tile, 0)
             squares += fill_remainder(tile, norms_i, norms_j, coefficients) * (1 if i == j else 2)
-            gemm(1, V_j, tile.T, 1, product_i, overwrite_c=True)
+            multiply(tile, False, V_j, product_i, True)
             if i != j:
-                gemm(1, V_i, tile.T, 1, product_j, trans_b=True, overwrite_c=True)
-    return np.multiply(product, scale, dtype=float), squares * scale**2
+                multiply(tile, True, V_i, product_j, True)
+    return np.multiply(product[: V.shape[1], : len(V)].T, scale, dtype=float), squares * scale**2
