@@ -1,4 +1,7 @@
-"""The MDL search against compiled sphere decoding and SCIP, and the share of cells that it proves."""
+"""The MDL search against compiled sphere decoding and SCIP, and the share of cells that it proves.
+
+Run as `python -m benchmarks.search`.
+"""
 
 import itertools
 import time
@@ -7,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.estimators.search.solve import minimise
@@ -20,6 +24,7 @@ SPHERE_NODES = 150_000_000
 SCIP_SECONDS = 4
 
 
+@threadpool_limits.wrap(limits=1)
 def rows() -> list[dict[str, Any]]:
     """Times are mean CPU seconds a cell, for `mdl` and `principal` at σ = 1 with the default budget."""
     sphere = partial(sphere_decode, nodes=SPHERE_NODES)
@@ -80,3 +85,7 @@ def proved_share(
 
 def row(*values: Any) -> dict[str, Any]:
     return dict(zip(("work", "against", "ours", "peer", "ratio", "target", "note"), values, strict=True))
+
+
+if __name__ == "__main__":
+    print(*rows(), sep="\n")

@@ -10,17 +10,19 @@ DEFAULT_NODES = 10_000_000
 SECONDS_A_NODE = 2.2e-8
 
 
-def expected_seconds(D: int, n: int, m: int, nodes: int) -> float:
-    """Mean CPU time of one search over D coordinates, from n rows and m features.
+def expected_seconds(D: int, n: int, m: int, nodes: int, sigma: float = 1.0) -> float:
+    """Mean CPU time of one search over D coordinates, from n rows, m features and noise σ.
 
     Fitted to the network's cells at σ = 1. Single cells vary tenfold where a proof is barely in reach.
+    With `sigma = 0` every one of the D axes counts as having several points.
     """
-    # With so few rows only the d + 1 leading axes have more than one point.
-    free = min(math.sqrt(2 * D), D) if n < 7 * math.sqrt(D) else D
-    rows = 1 / (1 / max(n, free) + 1 / (23 * m))
-    log_needed = 9.1 + 0.23 * free**0.8 * (free / rows) ** 0.35
+    # With few rows most axes have one point, and the search is trivial. A narrow network has a wider box.
+    coarseness = 32 * math.sqrt(D) * sigma * sigma / (n * (1 + D / math.sqrt(4 * m)))
+    full_size = 1 / (1 + min(coarseness, 1e3) ** 4.4)
+    rows = 1 / (1 / n + 1 / (23 * m)) + D / 4
+    log_needed = 3.6 + 0.52 * D**0.775 * (D / rows) ** 0.327
     # The search spends what a proof needs, but gives up ever sooner as that outgrows its budget.
     shortfall = log_needed - math.log(max(nodes, 1))
-    spent = 0.3 * nodes * math.exp(min(shortfall, -1.25 * shortfall))
+    spent = 0.32 * nodes * math.exp(min(shortfall, -0.37 * shortfall))
     hopeless = 1 / (1 + math.exp(-shortfall))
-    return 4e-4 + free**2 * (5e-8 + 9e-8 * hopeless) + SECONDS_A_NODE * spent
+    return 3e-4 + full_size * (D**2 * (4e-8 + 5e-8 * hopeless) + SECONDS_A_NODE * spent)

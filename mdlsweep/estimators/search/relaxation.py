@@ -8,7 +8,7 @@ others, is a projection on one sphere, and the distance projected gives that con
 No proof rests on this module: `certificate` makes a valid bound from any multipliers.
 """
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ def relax(problem: Problem, start: np.ndarray, sweeps: int) -> Relaxation:
     return Relaxation(vectors, multiplier, cell, spread)
 
 
-@cache
+@lru_cache
 def _nudge(D: int) -> np.ndarray:
     """A fixed scatter off the axis of integers, which descent alone would never leave."""
     return 0.03 * np.sin(np.outer(np.arange(RANK), np.arange(1, D + 1) ** 2))

@@ -22,7 +22,7 @@ class Solution:
     gap: float
     """A proven bound on the objective at `point` less its minimum; 0 if `point` is proved to be a minimiser.
 
-    Values within 1e-9 of H's largest entry count as equal.
+    It holds to within 1e-9 times H's largest entry, plus the float64 rounding of `δᵀHδ` for a rival δ away.
     """
     nodes: int
     """The work done, at most the budget."""

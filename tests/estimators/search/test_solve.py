@@ -76,6 +76,15 @@ def test_a_near_tie_far_from_the_origin_is_broken_correctly():
         assert (solution.point.tolist(), solution.gap) == ([expected, 8_000_000], 0)
 
 
+def test_a_near_tie_far_from_the_start_is_broken_correctly(monkeypatch):
+    # The start is (0, 2e7); the minimum over the face z₁ = 0 is at z₂ = 5e6 + ½ + nudge/4.
+    without_heuristics(monkeypatch)
+    H, b = np.array([[4.0, 3.0], [3.0, 4.0]]), np.array([-2e7, 2e7 + 2])
+    for nudge, expected in [(-1e-6, 5_000_000), (1e-6, 5_000_001)]:
+        solution = minimise(H, b + np.array([0, nudge]), np.full(2, 10**8), DEFAULT_NODES)
+        assert (solution.point.tolist(), solution.gap) == ([0, expected], 0)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_minimum_far_outside_a_huge_box_is_proved_on_its_faces(seed):
     H, _, counts = regression(6, 9, 10**7, seed)
