@@ -20,6 +20,7 @@ HEAD = 40
 #: A number whose mark could separate thousands as well as decimals.
 GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?")
+TRUTH = {"false": 0.0, "true": 1.0}
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -164,7 +165,7 @@ def _numbers(line: int, cells: Sequence[str], names: Sequence[str], comma: bool)
         pass
     values = []
     for cell, name in zip(cells, names, strict=True):
-        value = _number(cell.replace("\N{MINUS SIGN}", "-"))
+        value = TRUTH.get(plain(cell), _number(cell.replace("\N{MINUS SIGN}", "-")))
         if value is None or not math.isfinite(value):
             fault = f"{reprlib.repr(cell)} is not a finite number" if cell.strip() else "the cell is empty"
             raise ValueError(f"line {line}, column {name!r}: {fault}; correct it, or `ignore` the column")

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.report.drawing import GREY, band, curve, estimate, figure, finish, number, style
-from mdlsweep.report.kinds.risk.figures import mark
+from mdlsweep.report.marks import mark
 from mdlsweep.report.slices import NothingToShow, take, where
 
 if TYPE_CHECKING:

@@ -65,6 +65,10 @@ def test_without_a_header_no_row_is_lost_and_columns_are_numbered(read):
     np.testing.assert_array_equal(read(BODY.replace(",", ";").replace(".", ","), None), VALUES)
 
 
+def test_true_and_false_are_1_and_0(read):
+    np.testing.assert_array_equal(read("a,y\nTrue,2\nFALSE,4\n"), [[1, 2], [0, 4]])
+
+
 def test_one_column(read):
     np.testing.assert_array_equal(read("x\n3\n1.5\n", None), [[3], [1.5]])
 

@@ -9,8 +9,9 @@ import xarray as xr
 from mdlsweep.errors import SweepError
 from mdlsweep.report.drawing import COLOURS, band, curve, estimate, figure, finish, number, style
 from mdlsweep.report.kinds.risk.chain import chain_claims
-from mdlsweep.report.kinds.risk.figures import LINES, bound_terms, mark, risk_chain
-from mdlsweep.report.slices import NothingToShow, spaced, take, where
+from mdlsweep.report.kinds.risk.figures import LINES, bound_terms, risk_chain
+from mdlsweep.report.marks import mark
+from mdlsweep.report.slices import NothingToShow, take, where
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,9 +37,13 @@ def _curve_with_least(ax: "Axes", data: xr.DataArray, label: str, **line: Any) -
     curve(ax, data, "directions", label, **line)
 
 
-def _label_directions(ax: "Axes", part: xr.Dataset) -> None:
-    ticks = spaced(part.directions, 10)
-    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+def _finish(ax: "Axes", title: str, shown: xr.DataArray, y: str) -> None:
+    finish(ax, title, shown, "directions", y)
+    # The bound's term 1/(c_i √n) explodes along a steep spectrum, and would flatten every other curve.
+    starts = [np.asarray(line.get_ydata())[:1] for line in ax.lines]
+    ceiling = 30 * np.nanmax(np.concatenate([[0], *starts]))
+    if ax.get_yscale() == "log" and 0 < ceiling < ax.get_ylim()[1]:
+        ax.set_ylim(ax.dataLim.minposy / 2, ceiling)
 
 
 @figure(along="directions")
@@ -55,8 +60,8 @@ def beta_against_directions(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> N
         whole = part.directions[beta == 0].values
         label = f"{design} (0 at D = {whole[0]:,})" if whole.size else design
         band(ax, part.directions, beta.where(beta > 0), label=label, **style(index))
-    finish(ax, "How much of the spectrum do D directions leave out?", part.beta, "coded directions, D", "β_D")
-    _label_directions(ax, part)
+    _finish(ax, "How much of the spectrum do D directions leave out?", part.beta, "β_D")
+    ax.set_ylim(max(ax.get_ylim()[0], 1e-6 * float(part.beta.max())), 2 * float(part.beta.max()))
 
 
 @figure(along="directions")
@@ -70,8 +75,7 @@ def risk_against_directions(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> N
     _curve_with_least(ax, part.risk, "risk", **style(0))
     curve(ax, part.null_risk.broadcast_like(part.directions), "directions", **LINES["null_risk"])
     mark(ax, part.assign(even_axes=0), "risk", "directions")
-    finish(ax, "How many directions are worth coding?", part.risk, "coded directions, D", "nats per example")
-    _label_directions(ax, part)
+    _finish(ax, "How many directions are worth coding?", part.risk, "nats per example")
 
 
 def _of_design(cube: xr.Dataset, design: str) -> xr.Dataset:
@@ -94,8 +98,7 @@ def directions_by_design(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None
             _curve_with_least(ax, part.bound, "its bound", color=line["color"], linestyle="--")
             mark(ax, part.assign(even_axes=0), "risk", "directions")
     title = "Does the bound choose the same D as the risk?"
-    finish(ax, title, shared.risk, "coded directions, D", "nats per example")
-    _label_directions(ax, shared)
+    _finish(ax, title, shared.risk, "nats per example")
 
 
 FIGURES = (beta_against_directions, risk_against_directions, directions_by_design, risk_chain, bound_terms)

@@ -1,5 +1,6 @@
 """What the cells of one design cost. Planning imports this, so it stays light."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,14 @@ def _table_bytes(design: Definition) -> float:
     return stored + 8 * (rows * m + workspace + 16 * rows)
 
 
+def _searched(design: Definition, D: int, signal: float) -> int:
+    """How many of D axes have more than one grid point, μ_i · signal > 1, where the spectrum is a formula."""
+    reach = math.log(max(signal, 1))
+    if design.power_law:
+        return min(D, int(math.exp(min(reach / design.power_law, 20))))
+    return int(min(D, 1 + reach / design.exponential)) if design.exponential else D
+
+
 def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definition], nodes: int) -> Cost:
     """The time leaves out a table's decomposition, which a worker does once for all its tasks."""
     design, largest = designs[grid["design"][0]], grid["n"][-1]
@@ -29,14 +38,15 @@ def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definit
     targets = len(grid["target"])
     settings = len(grid["alpha"]) * len(grid["sigma"]) * targets
     drawn = 256 * -(-largest // 256)
-    seconds = 5e-4 + 4e-8 * m + drawn * (3e-7 + (2.5e-9 if rows else 6e-9) * rank + 3e-11 * D * D)
+    seconds = 5e-4 + 4e-8 * m + drawn * (2.7e-7 + (4e-9 if rows else 6e-9) * rank + 3e-11 * D * D)
     seconds += targets * 1.5e-9 * rows * rank
-    scoring = 1e-4 + rows * (1.5e-8 + 2.5e-9 * D) + 1e-8 * D * D
+    scoring = 1e-4 + rows * (3e-8 + 3e-9 * D) + 1e-8 * D * D
     sample = 0
     for estimator in grid["estimator"]:
         for n in grid["n"]:
             if estimator in CODES:
-                fitting = expected_seconds(D, n, m, nodes)
+                signal = n / (grid["alpha"][0] * grid["sigma"][0] ** 2)
+                fitting = expected_seconds(_searched(design, D, signal), n, m, nodes) + 1e-8 * D * D
             elif estimator in ESTIMATORS:
                 fitting = 1e-4 + 1.5e-7 * D**2 + 2e-10 * D**3
             else:  # as if a user's estimator solved the normal equations

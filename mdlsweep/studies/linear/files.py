@@ -1,4 +1,4 @@
-"""The driver's view of the tables: each is hashed and read once, and again whenever it is edited."""
+"""The driver's view of the tables: each is hashed and parsed once, and again whenever it is edited."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ import numpy as np
 
 from mdlsweep.errors import SweepError
 from mdlsweep.models.columns import Wanted
-from mdlsweep.models.tables import read_table
+from mdlsweep.models.tables import TEXT, read_table
 from mdlsweep.studies.linear.definitions import Definition
 
 #: A file changed more recently than this could change again within one tick of its timestamps.
@@ -66,6 +66,7 @@ def size(design: Definition) -> tuple[int, int, int]:
     """A table's rows, columns and bytes. The first call reads it, and so refuses a bad one."""
     if (key := source(design)) not in _sizes:
         values = take_values(design)
-        _waiting[design] = key, values
+        if _path(design).suffix.lower() in TEXT:  # other formats are quick to read again
+            _waiting[design] = key, values
         _sizes[key] = (values.shape[0], values.shape[1], values.nbytes)
     return _sizes[key]

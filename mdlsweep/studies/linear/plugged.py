@@ -8,7 +8,7 @@ import numpy as np
 
 from mdlsweep.cells import Cell
 from mdlsweep.models.streams import generator
-from mdlsweep.studies.risk.plugged import _function, _vector
+from mdlsweep.studies.risk.plugged import checked_vector, plugin_function
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,4 +25,6 @@ class Data:
 def user_estimate(cell: Cell, X: np.ndarray, y: np.ndarray, inputs: Mapping[str, Any]) -> np.ndarray:
     name = f"estimator_{cell['estimator']}"
     rng = generator("linear user estimator", cell["seed"], cell["replicate"])
-    return _vector(_function(name, inputs)(Data(X, y, cell["alpha"], cell["sigma"], rng)), X.shape[1], name)
+    return checked_vector(
+        plugin_function(name, inputs)(Data(X, y, cell["alpha"], cell["sigma"], rng)), X.shape[1], name
+    )

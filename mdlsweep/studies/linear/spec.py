@@ -13,7 +13,7 @@ from mdlsweep.studies.linear.cost import design_cost
 from mdlsweep.studies.linear.definitions import Definition
 from mdlsweep.studies.linear.names import CODES, ESTIMATORS, TARGETS
 from mdlsweep.studies.risk import plugins
-from mdlsweep.studies.risk.spec import ESTIMATOR, _paths
+from mdlsweep.studies.risk.spec import ESTIMATOR, plugin_paths
 from mdlsweep.studies.risk.variables import SCALARS, TOLERANCES, variables
 from mdlsweep.sweep.axes import Axis, choice, name, suggest, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
@@ -36,7 +36,7 @@ class LinearSettings(Settings):
     #: The most nodes that one search may visit.
     search_nodes: Annotated[int, BeforeValidator(whole(0))] = DEFAULT_NODES
     #: Python files with estimators of the user's own.
-    plugins: Annotated[tuple[str, ...], BeforeValidator(_paths)] = ()
+    plugins: Annotated[tuple[str, ...], BeforeValidator(plugin_paths)] = ()
 
 
 def _meaning(design: Definition) -> dict[str, Any]:
