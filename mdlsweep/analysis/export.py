@@ -15,6 +15,7 @@ from mdlsweep.analysis.cubes import STATUSES, cubes_of
 from mdlsweep.analysis.summary import summarise
 from mdlsweep.atomic import replacing
 from mdlsweep.errors import SweepError
+from mdlsweep.notes import reasons
 
 FORMATS = ("csv", "parquet", "netcdf")
 BLOCK_ROWS = 1 << 17
@@ -96,6 +97,8 @@ def _rows(block: xr.Dataset, padded: bool, format: str) -> pa.Table:
         variable = block[name].variable.to_base_variable()
         if name == "status":
             variable = variable.copy(data=np.array(STATUSES, dtype=object)[variable.values])
+        elif name == "reason":
+            variable = reasons(block).variable
         values = variable.set_dims(sizes).values.ravel()
         if values.dtype.kind in "OUT":
             quote = format == "csv"

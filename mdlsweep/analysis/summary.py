@@ -89,8 +89,6 @@ def paired_difference(data: Data, first: Any, second: Any, *, dim: str = "estima
     values: Any = data
     if not isinstance(data, xr.DataArray):
         cube = as_dataset(data).drop_vars(["status", "reason"], errors="ignore")
-        values = cube[
-            [name for name, variable in cube.data_vars.items() if {dim, "seed"} <= {*variable.dims}]
-        ]
+        values = cube.drop_vars([name for name in cube.data_vars if not {dim, "seed"} <= {*cube[name].dims}])
     difference = select(values, {dim: first}).drop_vars(dim) - select(values, {dim: second}).drop_vars(dim)
     return summarise(difference, **options)

@@ -186,7 +186,8 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: 
         _logarithmic(ax, name)
     if x in shown.coords:
         _tick_at(ax, np.atleast_1d(shown[x].values))
-        x = ", ".join(filter(None, [shown[x].attrs.get("long_name"), SYMBOLS.get(x, x)]))
+        words = shown[x].attrs.get("long_name", x)
+        x = words if x in words.split() else f"{words}, {SYMBOLS.get(x, x)}"
     subtitle = plain(describe(shown), 110)
     ax.set_title(plain(title), loc="left", fontsize=11, y=1, pad=11 + 10 * len(subtitle.splitlines()))
     ax.annotate(subtitle, (0, 1), (0, 6), "axes fraction", "offset points", size=8, color=GREY, va="bottom")

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.analysis.cubes import OK, STATUSES
+from mdlsweep.notes import reasons
 from mdlsweep.report.drawing import number
 from mdlsweep.report.slices import where
 
@@ -25,7 +26,7 @@ class Trouble:
 
 def troubles(cube: xr.Dataset) -> list[Trouble]:
     """For each state but ok, its commonest reasons; then the cells whose search stopped at its budget."""
-    status, reasons = cube.status.values.ravel(), cube.reason.transpose(*cube.status.dims).values.ravel()
+    status, why = cube.status.values.ravel(), reasons(cube).transpose(*cube.status.dims).values.ravel()
 
     def cell(cells: xr.DataArray, flat: int) -> str:
         return where(cells[np.unravel_index(flat, cells.shape)])
@@ -33,14 +34,14 @@ def troubles(cube: xr.Dataset) -> list[Trouble]:
     found = []
     for code in sorted(set(range(len(STATUSES))) - {OK}, reverse=True):
         places = np.flatnonzero(status == code)
-        texts = reasons[places].tolist()
+        texts = why[places].tolist()
         common = Counter(texts).most_common(MOST_REASONS)
         for reason, count in common:
             found.append(
                 Trouble(STATUSES[code], reason, count, cell(cube.status, places[texts.index(reason)]))
             )
         if rest := len(texts) - sum(count for _, count in common):
-            found.append(Trouble(STATUSES[code], "other reasons; see the cube's `reason`", rest, ""))
+            found.append(Trouble(STATUSES[code], "other reasons; see mdlsweep.reasons", rest, ""))
     if "optimality_gap" in cube and (count := int((cube.optimality_gap > 0).sum())):
         gaps = cube.optimality_gap.fillna(0)
         worst = number(float(gaps.max()), digits=2)

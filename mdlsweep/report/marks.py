@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def mark(ax: "Axes", part: xr.Dataset, name: str, along: str) -> None:
-    """On the curve of `name`, ring the points with unproved cells, and cross the steps where parity changes."""
+    """On the curve of `name`, ring the points with unproved cells and cross each change of parity."""
     x, (y, _, _) = part[along].values.astype(float), estimate(part[name])
 
     def add(label: str, xs: np.ndarray, ys: np.ndarray, **look: Any) -> None:

@@ -36,8 +36,10 @@ class Section:
     troubles: list[Trouble]
 
 
-def _section(name: str, cube: xr.Dataset) -> Section:
-    kind, cube = kind_of(cube), cube.compute()
+def _section(name: str, cubes: dict[str, xr.Dataset]) -> Section:
+    kind, cube = kind_of(cubes[name]), cubes[name].compute()
+    if hasattr(kind, "beside"):
+        cube = kind.beside(cube, cubes.values())
     claims, found = claim_rows(name, cube), troubles(cube)
     findings = [verdict_sentence(claims), *kind.findings(cube)]
     states: Counter[str] = Counter()
@@ -45,6 +47,7 @@ def _section(name: str, cube: xr.Dataset) -> Section:
         states[trouble.state] += trouble.count
     if states:
         counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
+        counts = counts.replace("unproved", "where the search is not proved optimal")
         findings.append(f"Of {counted(cube.status.size, 'cell')}: {counts}.")
     return Section(name, cube, findings, claims, draw_all(cube, kind.FIGURES), found)
 
@@ -85,7 +88,8 @@ def _template() -> jinja2.Template:
 def write_report(tree: xr.DataTree, folder: Path) -> Path:
     """Write report.html, findings.json and figures/<study>/ in `folder`, and return the page's path."""
     folder = Path(folder)
-    sections = [_section(name, cube) for name, cube in cubes_of(tree).items()]
+    cubes = cubes_of(tree)
+    sections = [_section(name, cubes) for name in cubes]
     page = _template().render(
         title=folder.resolve().name,
         sections=sections,

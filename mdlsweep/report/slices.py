@@ -18,6 +18,7 @@ _PREFERRED: Mapping[str, Any] = {
     "target": "principal",
     "alpha": 2,
     "sigma": 1,
+    "tau": 1,
     "d": 5,
     "m": 1e18,
     "n": 1e18,
@@ -75,7 +76,7 @@ def named(dim: str, value: Any) -> str:
 def where(data: xr.DataArray | xr.Dataset) -> str:
     """The fixed coordinates of a slice, such as "d = 5, α = 2, target = principal"."""
     fixed = {str(dim): value for dim, value in data.coords.items() if value.ndim == 0 and dim != "statistic"}
-    order = ["design", "directions", "d", "m", "n", "alpha", "sigma", "target", "estimator", *fixed]
+    order = ["design", "directions", "d", "m", "n", "alpha", "sigma", "target", "estimator", *DRAWS, *fixed]
     return ", ".join(named(dim, fixed[dim]) for dim in sorted(fixed, key=order.index))
 
 

@@ -98,8 +98,8 @@ def _outcomes(
 
 def _slack(measured: xr.Variable, bound: xr.Variable, ratio: bool) -> tuple[xr.Variable, str]:
     if ratio:
-        return bound / measured.where(measured > 0), "larger side ÷ smaller"
-    return bound - measured, "larger side − smaller"
+        return bound / measured.where(measured > 0), "upper side ÷ lower"
+    return bound - measured, "upper side − lower"
 
 
 def _mean(values: xr.Variable, over: str) -> xr.Variable:

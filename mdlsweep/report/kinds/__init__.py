@@ -6,6 +6,8 @@
     A few short sentences computed from the data, the most important first. The report adds the verdicts.
 `FIGURES`
     A tuple of functions made by `mdlsweep.report.drawing.figure`.
+`beside(cube, cubes) -> Dataset`, optionally
+    The cube, with variables from the sweep's other cubes, for findings and figures that compare studies.
 
 A cube arrives as a Dataset in memory. Any axis may have one value, and any cell, or all, may be NaN.
 """

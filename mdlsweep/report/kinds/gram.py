@@ -55,8 +55,9 @@ def findings(cube: xr.Dataset) -> list[str]:
         paper = concentration.lemma3_width(d, epsilon, 0.5)
         sharp = concentration.assumption1_width_sharp(d, epsilon, 0.5)
         found.append(
-            f"At d = {d}, half the seeds have ε₁ ≤ {show(epsilon)} by m = {show(enough[0])}; Lemma 3 needs "
-            f"m = {number(paper, digits=2)} to promise that, and the sharp bound {number(sharp, digits=2)}."
+            f"At d = {d}, at least half the seeds have ε₁ ≤ {show(epsilon)} at m = {show(enough[0])}. "
+            f"To promise that, Lemma 3 needs m = {number(paper, digits=2)} "
+            f"and the sharp bound {number(sharp, digits=2)}."
         )
     return found
 
@@ -72,8 +73,8 @@ def probability_against_m(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> Non
     last = concentration.lemma3_width(d, float(part.epsilon), 0.98)
     widths = np.geomspace(smallest, np.nanmax([last, 10.0 * float(part.m[-1])]), 200).round()
     for index, (claim, event, bound) in enumerate(CLAIMS):
-        seen = [part[f"{event}_probability{end}"] for end in ("", "_low", "_high")]
-        band(ax, part.m, *seen, claim.name, **style(index))
+        seen, low, high = (part[f"{event}_probability{end}"] for end in ("", "_low", "_high"))
+        band(ax, part.m, seen, low, high, claim.name, **style(index))
         threshold = float(part.delta if "delta" in cube[bound].coords else part.epsilon)
         label = "its sharp bound" if bound.endswith("sharp") else "its bound"
         least = getattr(concentration, bound)(d, widths, threshold)

@@ -9,32 +9,33 @@ from mdlsweep.analysis.exponent import fit_exponent
 from mdlsweep.report.drawing import GREY, band, curve, estimate, figure, finish, style, with_slope
 from mdlsweep.report.slices import NothingToShow, named, spaced, take, where
 from mdlsweep.report.verdicts import Claim, Judgement, always_at_most, mean_within
-from mdlsweep.theory.spectrum import APPROX_SHARE, limit_share
+from mdlsweep.theory.spectrum import APPROX_SHARE, directions, limit_share
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MARGIN = 1.15
-#: The paper's levels are for m ≫ d. They are judged from this many hidden units for each leading direction.
+#: The paper's results are for m ≫ d. They are judged from this many hidden units for each leading direction.
 UNITS_PER_DIRECTION = 10
+WIDE = f"m ≥ {UNITS_PER_DIRECTION}D"
 MOST_RANKS = 2000
 GROUP_NAMES = ("first", "second", "third")
 
 GROUPS = Claim(
     "Eigenvalue groups",
-    f"each group's mean is within a factor {MARGIN} of μ̃, eq. (12), for d > 4 and m ≥ {UNITS_PER_DIRECTION}D",
+    f"each group's mean is within a factor {MARGIN} of μ̃, eq. (12), for d > 4 and {WIDE}",
 )
 SHARE = Claim("97.7% share", "the D leading eigenvalues hold at least (3 + π)/2π of tr J")
 
 
-def _directions(d: Any) -> Any:
-    return d * (d + 3) // 2
+def is_wide(cube: xr.Dataset) -> xr.DataArray:
+    return cube.m >= UNITS_PER_DIRECTION * directions(cube.d)
 
 
 def _group_means(values: xr.DataArray, d: xr.DataArray) -> xr.DataArray:
     """The mean over the ranks of each of the paper's groups; NaN where only part of the group is there."""
     rank, means = values["rank"], []
-    for first, last in ((1, 1), (2, d + 1), (d + 2, _directions(d))):
+    for first, last in ((1, 1), (2, d + 1), (d + 2, directions(d))):
         members = values.where((rank >= first) & (rank <= last))
         size = last - first + 1
         means.append((members.sum("rank") / size).where(members.count("rank") == size))
@@ -42,12 +43,12 @@ def _group_means(values: xr.DataArray, d: xr.DataArray) -> xr.DataArray:
 
 
 def _leading(cube: xr.Dataset) -> xr.Dataset:
-    return cube.sel(rank=slice(_directions(int(cube.d.max()))))
+    return cube.sel(rank=slice(directions(int(cube.d.max()))))
 
 
 def claims(cube: xr.Dataset) -> list[Judgement]:
     cube = _leading(cube)
-    covered = (cube.d > 4) & (cube.m >= UNITS_PER_DIRECTION * _directions(cube.d))
+    covered = (cube.d > 4) & is_wide(cube)
     measured = _group_means(cube.eigenvalue, cube.d).where(covered)
     error = cube.eigenvalue_error.sum("rank") / cube["trace"]
     return [
@@ -65,7 +66,7 @@ def findings(cube: xr.Dataset) -> list[str]:
     if np.isnan(share):
         return []
     found = [
-        f"At {where(point)} the top {_directions(int(point.d))} eigenvalues hold {share:.2%} of the trace "
+        f"At {where(point)} the top {directions(int(point.d))} eigenvalues hold {share:.2%} of the trace "
         f"(the paper: {APPROX_SHARE:.2%}; the limit in m: {limit_share(int(point.d)):.2%})."
     ]
     third = _group_means(point.eigenvalue, point.d).isel(group=-1).values.mean()

@@ -2,6 +2,7 @@
 
 import xarray as xr
 
+from mdlsweep.report import estimators
 from mdlsweep.report.kinds.risk import figures
 from mdlsweep.report.kinds.risk.chain import chain_claims, chain_findings
 from mdlsweep.report.kinds.risk.width import width_claims, width_findings
@@ -13,6 +14,7 @@ FIGURES = (
     figures.bound_terms,
     figures.kl_against_alpha,
     figures.risk_against_d,
+    *estimators.FIGURES,
 )
 
 
@@ -21,4 +23,4 @@ def claims(cube: xr.Dataset) -> list[Judgement]:
 
 
 def findings(cube: xr.Dataset) -> list[str]:
-    return chain_findings(cube) + width_findings(cube)
+    return chain_findings(cube) + width_findings(cube) + estimators.findings(cube)
