@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+#: The test points of an integral by Monte Carlo are doubled from the first number, up to the second.
+FEWEST_POINTS, MOST_POINTS = 1024, 2**17
+
 
 class Estimate(NamedTuple):
     """An integral over x, and its standard error (0 if exact)."""

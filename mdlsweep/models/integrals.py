@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mdlsweep.models.estimate import Estimate, renyi_rate
+from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS, Estimate, renyi_rate
 from mdlsweep.models.fisher import fisher_times
 from mdlsweep.models.network import basis
 from mdlsweep.models.projection import Projection
@@ -13,8 +13,6 @@ from mdlsweep.models.streams import normals
 from mdlsweep.models.targets import Network, Target
 from mdlsweep.theory.spectrum import limit_eigenvalue, multiplicity
 
-FEWEST_POINTS = 1024
-MOST_POINTS = 2**17
 #: Test points are doubled until the standard error is at most this share of the value.
 TOLERANCE = 0.01
 
@@ -83,7 +81,7 @@ def _regress(
     residual = values - mean
     slope = residual @ lever
     residual -= slope * centred
-    influence = residual * (1 / count + offset * lever) / (1 - 1 / count - centred * lever)
+    influence = residual * (1 / count + offset * lever) / np.maximum(1 - 1 / count - centred * lever, 1e-9)
     return mean, slope * offset, math.sqrt(influence @ influence), slope
 
 
@@ -165,6 +163,8 @@ class Integrals:
         There E exp(−aΔ²) tends to the density of Δ at 0 times √(π/a). So continue from the highest rate that
         is resolved with slope ½ in log a, and count the measured slope's distance from ½ as error.
         """
+        if not np.isfinite(squares.sum() + known.value):
+            raise OverflowError("the error of the estimate is too large for float32")
         lower, resolved = rate, False
         while not resolved:
             lower /= 4

@@ -52,8 +52,7 @@ class Projection:
         return out[:n]
 
 
-@intrinsic
-def _multiply(typing: Any, A: Any, B: Any, C: Any, floor: Any) -> Any:
+def _multiply_in_llvm(typing: Any, A: Any, B: Any, C: Any, floor: Any) -> Any:
     """C[t] = max(A[t]ᵀB, floor), for contiguous A (tiles × terms × 4), B (terms × 24) and C (tiles × 4 × 24).
 
     It is written in LLVM's portable vectors, since the compiler will not keep such a tile in registers.
@@ -95,6 +94,9 @@ def _multiply(typing: Any, A: Any, B: Any, C: Any, floor: Any) -> Any:
                 )
 
     return types.void(A, B, C, types.float32), generate
+
+
+_multiply: Any = intrinsic(_multiply_in_llvm)
 
 
 @kernel()

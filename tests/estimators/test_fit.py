@@ -1,4 +1,6 @@
 import dataclasses
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +24,13 @@ def test_fit_is_the_best_point_of_the_papers_grid():
     assert fit.code_length == pytest.approx(np.log([len(axis) for axis in axes]).sum())
     assert (fit.optimality_gap, fit.epsilon1) == (0, pytest.approx(epsilon1))
     np.testing.assert_allclose(U @ fit.v, fit.theta, atol=1e-12)
+
+
+def test_the_manuals_example_learns_its_signal():
+    manual = (Path(__file__).parents[2] / "docs/methods/estimators.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.findall("```python\n(.*?)```", manual, re.S)[0], names)
+    assert np.mean((names["y_hat"] - names["x"][:, 0] / 4) ** 2) < 0.25 / 16
 
 
 def test_result_is_frozen_and_the_callers_arrays_are_not():

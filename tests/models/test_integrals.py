@@ -84,6 +84,13 @@ def test_a_function_that_is_not_homogeneous_is_integrated_at_gaussian_points():
     assert integrals.risk(ONE_COLUMN, 4, 0.1).value == pytest.approx(0.75 * 0.25 / 0.02)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_an_error_beyond_float32_is_refused():
+    integrals = layer_integrals(Network(3, 12, 0), Target(np.full(12, 1e60)), np.zeros(12), True)
+    with pytest.raises(OverflowError, match="too large"):
+        integrals.risk(ONE_COLUMN, 2, 1)
+
+
 def test_no_error_has_no_risk():
     integrals = layer_integrals(Network(3, 12, 0), Target(np.ones(12)), np.ones(12), True)
     assert integrals.risk(ONE_COLUMN, 2, 1) == (0, 0)

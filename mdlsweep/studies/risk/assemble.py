@@ -43,8 +43,7 @@ def derive_chain(stored: xr.Dataset) -> xr.Dataset:
         bound_tail=tail,
         bound_misspecification=misspecification,
         bound_sharp=(sharp + misspecification).where(in_ball),
-        **_coverage(discrepancy, bounds.discrepancy_floor(alpha, stored["delta"])),
-    )
+    ).assign(_coverage(discrepancy, bounds.discrepancy_floor(alpha, stored["delta"])))
 
 
 def derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset:

@@ -6,14 +6,13 @@ from typing import Any
 
 from mdlsweep.estimators.names import CODES, ESTIMATORS
 from mdlsweep.estimators.search.budget import expected_seconds
+from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS
 from mdlsweep.models.fisher_cost import eigenpairs_cost, summary_cost
 from mdlsweep.models.names import TARGETS
 from mdlsweep.sweep.protocol import Cost
 from mdlsweep.theory.spectrum import directions
 
 Grid = Mapping[str, Sequence[Any]]
-
-FEWEST_POINTS, MOST_POINTS = 1024, 2**17
 
 #: Typical mean squares of a target, and of its part outside the D directions.
 _SQUARES = {"principal": (0.1, 0.0), "sphere": (5e-3, 1e-4), "tail": (1e-3, 1e-3), "misspecified": (0.2, 0.2)}
@@ -23,8 +22,8 @@ _PROJECTED = (*CODES, "least_squares")
 
 def _points(target: str, sigma: float, exact: bool) -> tuple[float, float]:
     """The test points that a target's `null_risk` is expected to need, and that an estimate's `risk` is."""
-    fewest = FEWEST_POINTS if target == "principal" or (target in TARGETS and exact) else 40_000
-    fewest = FEWEST_POINTS if target == "misspecified" else fewest
+    controlled = target in ("principal", "misspecified") or (exact and target in TARGETS)
+    fewest = FEWEST_POINTS if controlled else 40_000
     null, fitted = (2000 * (square / (8 * sigma**2)) ** 0.35 for square in _SQUARES.get(target, _OF_USERS))
     return min(max(null, fewest), MOST_POINTS), min(max(fitted, fewest), MOST_POINTS)
 
@@ -71,7 +70,7 @@ def _whole_layer(grid: Grid, estimators: Sequence[str], exact: bool, points: flo
     users = sum(name not in ESTIMATORS for name in estimators)
     responses, alphas = len(grid["target"]) * len(grid["sigma"]), len(grid["alpha"])
     fits = responses * (len(estimators) + users * (alphas - 1))
-    score = 4e-4 + 1e-8 * m * D + (m * m * (9e-10 + 2e-11 * d) if exact else 1e-8 * points * D)
+    score = 1e-3 + 1e-8 * m * D + (m * m * (9e-10 + 2e-11 * d) if exact else 1e-8 * points * D)
     score += points * _projection_seconds(d, m, 1)
     seconds = len(grid["n"]) * (fits * score + responses * alphas * len(estimators) * (1e-4 + 5e-8 * points))
     for n in grid["n"]:
@@ -82,6 +81,8 @@ def _whole_layer(grid: Grid, estimators: Sequence[str], exact: bool, points: flo
         seconds += eigh * ("ridge" in estimators or "gradient_descent" in estimators)
         seconds += 6e-11 * n * m * D * ("gradient_descent" in estimators)
         if "min_norm" in estimators:
+            # Near n = m the loss is large, which takes more test points.
+            seconds += responses * alphas * 2e-3 * (m / 4 < n < 4 * m)
             # Few inputs make the features dependent, which takes a second, pivoted factorisation.
             seconds += 3.5 * gram + 2 * responses * features + side**3 * (3e-10 if d < 4 else 2e-11)
     floats = (3 + 2 * ("min_norm" in estimators)) * side**2 + 3 * 1024 * side + n * (2 * d + 8)
@@ -104,7 +105,7 @@ def network_cost(grid: Grid, exact: bool, nodes: int) -> Cost:
 
     # A frame is made for each set of directions, once for the built-in targets and once for each other.
     own = sum(target not in TARGETS for target in targets)
-    sizes = {"mdl_exact": D, "mdl_degree4": math.comb(d + 3, 4) + d}
+    sizes = {"mdl_exact": D, "mdl_degree4": d + math.comb(d + 3, 4)}  # degrees 0, 1, 2 and 4
     projected = [name for name in grid["estimator"] if name in _PROJECTED and sizes.get(name, D) <= m]
     parts = [_frame(grid, D, exact, max(needs)[0], samples * any(name not in sizes for name in projected))]
     for name in projected:

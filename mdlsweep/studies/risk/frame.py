@@ -61,6 +61,7 @@ class Frame:
             for v, target in zip(left, targets.values(), strict=True)
         ]
         self._columns = Columns(network, directions.K, remainders)
+        self._moments: np.ndarray | None
         self._moments, self._rho = fisher_summary(network.W, self._columns.V) if exact else (None, math.nan)
         integrals = Integrals(self._columns, self._moments)
         D, noise = len(directions.K), len(self._columns.V)

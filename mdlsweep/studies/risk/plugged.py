@@ -76,6 +76,3 @@ def user_estimate(
     rng = generator("user estimator", cell["seed"], cell["d"], cell["replicate"])
     data = Data(W.copy(), x.copy(), y.copy(), cell["alpha"], cell["sigma"], rng)
     return checked_vector(plugin_function(name, inputs)(data), W.shape[1], name)
-
-
-_function, _vector = plugin_function, checked_vector

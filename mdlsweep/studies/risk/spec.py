@@ -95,5 +95,3 @@ KIND = Kind(
     inputs=inputs,
     tolerances=TOLERANCES | dict.fromkeys(PROGRESS, (1e-6, 1e-9)),
 )
-
-_paths = plugin_paths

@@ -1,18 +1,21 @@
 """The theorems over many samples, awkward cells, and what a cell's value may depend on."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import xarray as xr
 from scipy import stats
 
+import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.gradient_descent import CHECKPOINTS
-from mdlsweep.estimators.names import CODES, ESTIMATORS
+from mdlsweep.estimators.names import CODES, ESTIMATORS, WHOLE_LAYER
 from mdlsweep.models.names import TARGETS
 from mdlsweep.notes import reasons
 from mdlsweep.studies.risk.assemble import derive_chain
 from mdlsweep.studies.risk.spec import KIND, RiskSettings
-from tests.studies.risk.batches import cells, evaluate
+from tests.studies.risk.batches import cells, evaluate, grid
 from tests.support import sweep
 
 EVERYTHING = {"target": list(TARGETS), "estimator": list(ESTIMATORS)}
@@ -151,3 +154,32 @@ def test_a_setting_reaches_only_the_cells_that_it_affects(estimator, change, aff
 def test_bad_labels_and_settings_are_refused(change, message):
     with pytest.raises(SweepError, match=message):
         risk_cube(d=2, m=10, n=5, alpha=2, seeds=1, **change)
+
+
+@pytest.mark.parametrize(
+    "axes",
+    [
+        {"d": 6, "m": 3000, "sigma": 1e-4, "search_nodes": 0},
+        {"d": 4, "m": 700, "n": 700, "estimator": list(WHOLE_LAYER)},
+        {"d": 8, "n": 1500, "m": 50, "replicate": list(range(100)), "estimator": "least_squares"},
+    ],
+)
+def test_memory_stays_within_its_estimate(axes):
+    evaluate(cells(estimator=grid(**axes)["estimator"]))  # imports and compiles
+    tracemalloc.start()
+    evaluate(cells(**axes))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 1e7 < peak < KIND.cost(grid(**axes), RiskSettings()).bytes
+
+
+def test_a_baseline_that_cannot_fit_is_refused_at_planning(tmp_path):
+    with pytest.raises(SweepError, match="memory"):
+        mdlsweep.run(
+            {
+                "studies": {
+                    "risk": {"d": 5, "m": 10**6, "n": 10**6, "alpha": 2, "seeds": 1, "estimator": "ridge"}
+                },
+                "results": tmp_path,
+            }
+        )
