@@ -2,17 +2,15 @@
 
 import argparse
 import logging
+import multiprocessing
 import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
-
-import psutil
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.folder import Folder
@@ -23,9 +21,8 @@ WATCH_SECONDS = 0.5
 
 def _stop(*_: object) -> NoReturn:
     """Stop at once. Every finished task is already in the store, and nothing half-made is in place."""
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            child.kill()
+    for worker in multiprocessing.active_children():
+        worker.kill()
     if sys.stderr.isatty():
         os.write(2, b"\x1b[?25h\n")  # the progress bar hides the cursor
     os._exit(130)

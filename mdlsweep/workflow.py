@@ -44,6 +44,7 @@ def stop_jobs_on_signals() -> None:
         for child in psutil.Process().children():
             with suppress(psutil.NoSuchProcess):
                 child.terminate()
+        print("Stopping. Finished cells are stored, and the same command resumes.", file=sys.stderr)
         raise KeyboardInterrupt
 
     for number in (signal.SIGINT, signal.SIGTERM):

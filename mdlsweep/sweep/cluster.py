@@ -3,7 +3,6 @@
 import json
 import logging
 import math
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,8 +32,7 @@ def local_client(workers: int) -> Iterator[Client]:
     """One-thread worker processes that listen on loopback only, on free ports."""
     start_nursery()
     with (
-        tempfile.TemporaryDirectory(prefix="mdlsweep-") as scratch,
-        dask.config.set({**LOCAL_SETTINGS, "temporary-directory": scratch}),
+        dask.config.set(LOCAL_SETTINGS),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

@@ -1,5 +1,6 @@
 """Feeding tasks to a Dask cluster, a bounded number at a time."""
 
+import json
 import math
 import queue
 import time
@@ -7,10 +8,11 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from distributed import Client, Future, KilledWorker
+from distributed import Client, Future, KilledWorker, get_worker
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.cluster import worker_limits
@@ -25,32 +27,27 @@ from mdlsweep.sweep.worker import failed_task
 POLL_SECONDS = 2
 BACKLOG = 16  # tasks beyond two a thread: what an adaptive cluster sees as its reason to grow
 USABLE = 0.8  # Dask pauses a worker above this share of its memory limit
+LOST = "lost the Dask scheduler. Stored cells are safe; run again."
 
 
 def _entry() -> Callable[..., dict[str, Any]]:
     """The function that workers run. Being local, it travels by value, so it runs where mdlsweep is not."""
 
-    def mdlsweep_task(code: Any, payload: Any, inputs: Any, idle: float, usable: float) -> dict[str, Any]:
-        import distributed
-
-        this = distributed.get_worker()
+    def mdlsweep_task(code: str, payload: str = "", inputs: Any = None, size: float = 0) -> dict[str, Any]:
+        this = get_worker()
         name = f"{this.name} ({this.address})"
         try:
             from mdlsweep.sweep.worker import other_code, run_task
 
-            differing = other_code(code)
+            differing = other_code(json.loads(code))
         except ImportError as error:
             return {"refusal": f"worker {name} cannot import mdlsweep: {error}"}
         if differing:
             return {"refusal": f"worker {name} runs other code in {', '.join(differing[:5])}"}
-        if payload is None:
+        room = USABLE * (this.memory_manager.memory_limit or math.inf) - IDLE_BYTES
+        if not payload or size > room:
             return {}
-        room = usable * (this.memory_manager.memory_limit or float("inf")) - idle
-        return (
-            {"too_large": True}
-            if payload["bytes"] > max(room, 0.1 * idle)
-            else run_task(payload, inputs, room)
-        )
+        return run_task(json.loads(payload), inputs, size, room)
 
     return mdlsweep_task
 
@@ -60,16 +57,23 @@ def _accept(result: Mapping[str, Any]) -> None:
         raise SweepError(f"{result['refusal']}. Give every worker the driver's mdlsweep, and restart it.")
 
 
+def _check_workers(work: Sequence[Work], limits: Mapping[str, tuple[int, float]]) -> None:
+    if limits:
+        check_memory(work, USABLE * max(size for _, size in limits.values()), "the largest worker can use")
+
+
 @dataclass
 class _Feed:
     client: Client
     record: Record
     tasks: Iterator[Task]
-    code: dict[str, str]
-    memory: float
+    code: str
     inputs: dict[str, Any]
     limits: dict[str, tuple[int, float]]
+    memory: float | None
     ahead: deque[Task] = field(default_factory=deque)
+    #: Dask blames every task that waits on a dying worker. These get a last try, each alone.
+    suspects: list[Task] = field(default_factory=list)
     flying: dict[Future, Task] = field(default_factory=dict)
     finished: queue.SimpleQueue[Future] = field(default_factory=queue.SimpleQueue)
     entry: Callable[..., dict[str, Any]] = field(default_factory=_entry)
@@ -81,10 +85,9 @@ class _Feed:
         future = self.client.submit(
             self.entry,
             self.code,
-            task.payload() | {"bytes": task.bytes},
+            json.dumps(task.payload()),  # as text, or Dask would search each list in it for futures
             self.inputs[task.study.name],
-            IDLE_BYTES,
-            USABLE,
+            task.bytes,
             # Dask learns the duration of tasks by the first word of their key, and scales a cluster by it.
             key=f"{task.study.config.kind_name}{round(math.log2(1 + task.seconds))}-{uuid.uuid4().hex}",
             priority=-self.submitted,
@@ -97,14 +100,16 @@ class _Feed:
 
     def fill(self) -> None:
         threads = sum(threads for threads, _ in self.limits.values())
-        while len(self.flying) < 2 * threads + BACKLOG:
+        while len(self.flying) < (2 * threads + BACKLOG if self.memory is None else max(1, 2 * threads)):
             task = self.ahead.popleft() if self.ahead else next(self.tasks, None)
             if task is None:
                 break
-            if self.flying and self.reserved + task.bytes > self.memory:
+            if self.flying and self.memory is not None and self.reserved + task.bytes > self.memory:
                 self.ahead.appendleft(task)
                 break
             self.submit(task)
+        if self.suspects and not self.flying:
+            self.submit(self.suspects.pop())
 
     def collect(self, future: Future) -> None:
         task = self.flying.pop(future)
@@ -112,40 +117,48 @@ class _Feed:
         try:
             result = future.result()
         except KilledWorker:
-            if not task.retried:
-                return self.ahead.extend(task.singly())
+            if task.retries < 2:
+                (self.suspects if task.retries else self.ahead).extend(task.singly())
+                return
             result = failed_task(task.payload(), "Each worker that ran this died. Is it short of memory?")
-        except (CancelledError, OSError) as error:
-            raise SweepError(
-                f"lost the Dask scheduler ({error!r}). Stored cells are safe; run again."
-            ) from None
+        except (CancelledError, OSError):
+            raise SweepError(LOST) from None
+        finally:
+            future.release()
         _accept(result)
-        if "too_large" in result:
+        if result:
+            self.record(task, result)
+        else:  # too large for the worker that it went to
             self.limits = worker_limits(self.client)
-            check_workers(task.work, self.limits)
-            fitting = [
-                at for at, (_, size) in self.limits.items() if USABLE * size >= task.bytes + IDLE_BYTES
-            ]
-            return self.submit(task, fitting or None)
-        self.record(task, result)
-        return future.release()
+            _check_workers(task.work, self.limits)
+            needed = (task.bytes + IDLE_BYTES) / USABLE
+            self.submit(task, [at for at, (_, size) in self.limits.items() if size >= needed] or None)
+
+    def run(self) -> None:
+        polled = time.monotonic()
+        self.fill()
+        while self.flying:
+            with suppress(queue.Empty):
+                self.collect(self.finished.get(timeout=POLL_SECONDS))
+            if self.client.status != "running":
+                raise SweepError(LOST)
+            if time.monotonic() - polled > POLL_SECONDS:
+                self.limits, polled = worker_limits(self.client), time.monotonic()
+            self.fill()
 
 
-def check_workers(work: Sequence[Work], limits: Mapping[str, tuple[int, float]]) -> None:
-    if limits:
-        largest = max(size for _, size in limits.values())
-        check_memory(list(work), max(USABLE * largest, 1.1 * IDLE_BYTES), "the largest worker can use")
+def execute(client: Client, work: Sequence[Work], record: Record, memory: float | None = None) -> None:
+    """Compute and record the work.
 
-
-def execute(client: Client, work: Sequence[Work], record: Record, memory: float = math.inf) -> None:
-    """Compute and record the work. Tasks in flight stay within `memory` bytes together."""
+    `memory` marks a cluster of fixed size on one machine, whose tasks in flight must share that many bytes.
+    """
     studies = {item.study.name: item.study for item in work}
-    code = closure(["mdlsweep.sweep.worker"])
+    fingerprints = closure(["mdlsweep.sweep.worker"])
     for study in studies.values():
-        code |= study.code
-    limits = worker_limits(client)
-    check_workers(work, limits)
-    for result in client.run(_entry(), code, None, None, 0, 0, on_error="return").values():
+        fingerprints |= study.code
+    code, limits = json.dumps(fingerprints), worker_limits(client)
+    _check_workers(work, limits)
+    for result in client.run(_entry(), code, on_error="return").values():
         if isinstance(result, dict):  # else the worker has just left
             _accept(result)
     inputs: dict[str, Any] = {}
@@ -154,19 +167,9 @@ def execute(client: Client, work: Sequence[Work], record: Record, memory: float 
         data = read_inputs(study)
         inputs[name] = client.submit(dict, data, pure=False) if data else {}
     tasks = make_tasks(work, max(1, sum(threads for threads, _ in limits.values())))
-    feed = _Feed(client, record, tasks, code, memory, inputs, limits)
-    polled = time.monotonic()
+    feed = _Feed(client, record, tasks, code, inputs, limits, memory)
     try:
-        feed.fill()
-        while feed.flying:
-            try:
-                feed.collect(feed.finished.get(timeout=POLL_SECONDS))
-            except queue.Empty:
-                if client.status != "running":
-                    raise SweepError("lost the Dask scheduler. Stored cells are safe; run again.") from None
-            if time.monotonic() - polled > POLL_SECONDS and client.status == "running":
-                feed.limits, polled = worker_limits(client), time.monotonic()
-            feed.fill()
+        feed.run()
     finally:
         for future in feed.flying:
             future.release()

@@ -10,6 +10,8 @@ ENVIRONMENT = {
     # glibc would hand freed memory back at once, so that each temporary array cost page faults.
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    # After an interrupt, Python's tracker frees the workers' semaphores, and need not say so.
+    "PYTHONWARNINGS": "ignore:resource_tracker",
 }
 
 

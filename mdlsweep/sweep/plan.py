@@ -1,6 +1,7 @@
 """A plan: what a config needs that its results folder lacks."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,7 +88,7 @@ def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[
     )
 
 
-def check_memory(work: list[Work], limit: float, holder: str) -> None:
+def check_memory(work: Sequence[Work], limit: float, holder: str) -> None:
     largest = max(work, key=lambda item: item.cost.bytes, default=None)
     if largest and largest.cost.bytes + IDLE_BYTES > limit:
         raise SweepError(

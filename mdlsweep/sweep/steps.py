@@ -41,7 +41,7 @@ def compute_work(work: Sequence[Work], record: Record, where: "Client | str | in
         with connect(where) as client:
             execute(client, work, record)
     elif isinstance(where, int):
-        check_memory(list(work), MEMORY_LIMIT, "this job has")
+        check_memory(work, MEMORY_LIMIT, "this job has")
         fitting = math.floor(MEMORY_LIMIT / (2 * IDLE_BYTES))
         workers = max(1, min(where, sum(len(item.seeds) for item in work), fitting))
         free = min(MEMORY_LIMIT, psutil.virtual_memory().available)

@@ -1,7 +1,7 @@
 """Tasks: batches of work in plain data, as a worker receives them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from mdlsweep.errors import SweepError
@@ -18,7 +18,7 @@ class Task:
     """Work of one study."""
 
     work: tuple[Work, ...]
-    retried: bool = False
+    retries: int = 0  # after its workers died
 
     @property
     def study(self) -> Study:
@@ -34,7 +34,7 @@ class Task:
 
     def singly(self) -> list["Task"]:
         """A task for each seed, so that one that kills its worker takes no other with it."""
-        return [replace(self, work=(one,), retried=True) for item in self.work for one in item.pieces(0)]
+        return [Task((one,), self.retries + 1) for item in self.work for one in item.pieces(0)]
 
     def payload(self) -> dict[str, Any]:
         study = self.study

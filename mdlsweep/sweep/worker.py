@@ -150,9 +150,11 @@ def compute(payload: Mapping[str, Any], inputs: Mapping[str, Any]) -> Cells:
     return Cells(rows, np.concatenate(vectors), notes)
 
 
-def run_task(payload: Mapping[str, Any], inputs: Mapping[str, Any], room: float = np.inf) -> dict[str, Any]:
-    """Compute a task in a process that has `room` bytes for all its tasks."""
-    with admitted(payload.get("bytes", 0), room):
+def run_task(
+    payload: Mapping[str, Any], inputs: Mapping[str, Any], size: float = 0, room: float = 0
+) -> dict[str, Any]:
+    """Compute a task of `size` bytes in a process that has `room` bytes for all its tasks."""
+    with admitted(size, room):
         cells = compute(payload, inputs)
     return {
         "record": cells.encode(),
