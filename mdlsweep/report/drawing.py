@@ -115,7 +115,7 @@ def band(
         line.update(marker="_", markersize=14)
     (drawn,) = ax.plot(x, middle, label=label, **{"markersize": 4, "linewidth": 1.4, **line})
     if len(x) > 25:
-        ax.fill_between(x, low, high, color=drawn.get_color(), alpha=0.2, linewidth=0)
+        ax.fill_between(x, low, high, color=drawn.get_color(), alpha=0.15, linewidth=0)
     elif np.isfinite(high).any():
         ax.vlines(x, low, high, color=drawn.get_color(), linewidth=1)
 
@@ -173,7 +173,7 @@ def _tick_at(ax: "Axes", grid: np.ndarray) -> None:
     if ax.get_xscale() == "log" and grid.dtype.kind in "if" and grid.min() > 0:
         start, stop = np.log(ax.get_xlim())
         places = (np.log(grid) - start) / (stop - start)
-        if np.all(np.diff(places) > 0.1) and places[-1] >= 0.49:
+        if len(grid) == 1 or (np.all(np.diff(places) > 0.1) and places[-1] > 0.6):
             ax.set_xticks(grid, [number(value, digits=6) for value in grid])
 
 

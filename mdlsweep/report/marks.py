@@ -27,4 +27,4 @@ def mark(ax: "Axes", part: xr.Dataset, name: str, along: str) -> None:
         even = part.even_axes.broadcast_like(part[name]).transpose(along, ...).values.reshape(len(x), -1)
         step = np.flatnonzero((np.abs(np.diff(even, axis=0)) > 0).mean(axis=1) >= 0.5)
         middle = np.sqrt(x[step] * x[step + 1]), np.sqrt(np.abs(y[step] * y[step + 1]))
-        add("grid changes parity", *middle, marker="x", markersize=5)
+        add("grid changes parity", *middle, marker="x", markersize=5 if len(x) < 12 else 3)

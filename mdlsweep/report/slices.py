@@ -33,9 +33,10 @@ class NothingToShow(SweepError):
 
 
 def _by_preference(dim: str, labels: Sequence[Any]) -> Any:
-    wanted = _PREFERRED.get(dim, labels[0])
-    if isinstance(wanted, str) or dim not in _PREFERRED:
-        return wanted if wanted in labels else labels[0]
+    if (wanted := _PREFERRED.get(dim)) is None:
+        return labels[0]
+    if isinstance(wanted, str):  # without mdl itself, another of the codes
+        return min(labels, key=lambda label: (label != wanted, not label.startswith(wanted)))
     return min(labels, key=lambda label: abs(np.log(label / wanted)))
 
 

@@ -93,7 +93,14 @@ def test_an_unproved_search_excuses_exactly_its_gap(small_tree):
     assert not violated(worse.assign(optimality_gap=cube.optimality_gap + 1000))
 
 
-def test_the_confidence_claim_counts_the_cubes_coverage(small_tree):
+def test_the_confidence_claim_counts_the_cubes_coverage():
+    grid = {"d": 2, "m": 20, "n": 1, "alpha": 8, "sigma": 0.5, "delta": 0.99, "seeds": 4, "replicates": 10}
+    cube = sweep({"risk": grid})["risk"].to_dataset()
+    assert 0 < cube.coverage.item() < 1
+    assert pooled(cube, "Confidence bound").slack_median == pytest.approx(cube.coverage.item() - 0.01)
+
+
+def test_the_confidence_bound_allows_alpha_log_1_over_delta(small_tree):
     cube = small_tree["risk"].to_dataset().sel(m=[400])
     cube["discrepancy"] = (
         xr.zeros_like(cube.discrepancy) - cube.alpha * np.log(20) * (1 + (cube.seed < 2)) * 0.9

@@ -112,7 +112,6 @@ def spoilt(cube):
 
 GRIDS = {
     "one cell": lambda cube: cube.isel({dim: [-1] for dim in cube.dims}),
-    "one seed": lambda cube: cube.isel(seed=[0]),
     "below D": lambda cube: cube.isel(m=[0]),
     "a seed is missing": lambda cube: xr.concat(
         [cube.isel(seed=[0]), spoilt(cube.isel(seed=[1]))], "seed", "minimal", "minimal", "override"

@@ -56,7 +56,7 @@ def bound_terms(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """
     part = take(cube, "bound", ["n"], selectors)
     terms: list[tuple[xr.DataArray, str, dict[str, Any]]] = [
-        (part.bound, "the paper's bound", style(1)),
+        (part.bound, "the paper's bound", {**style(1), "linewidth": 3, "markersize": 6}),
         (part.bound_code, "code term", style(0)),
         (part.alpha * part.code_length / part.n, "measured: αL/n", {**style(0), "linestyle": ":"}),
         (part.bound_tail, "tail term", style(2)),
