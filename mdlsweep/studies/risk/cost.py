@@ -60,8 +60,13 @@ def _projected(grid: Grid, estimator: str, D: int, exact: bool, points: float, n
     if estimator == "least_squares":
         return seconds + len(grid["n"]) * D**2 * (1e-7 + 2e-10 * D)
     # Axes of degree 4, whose eigenvalue is about 1/(2π(d+2)(d+3)²), have one point until n is large.
-    coded = 2 * math.pi * (d + 2) * (d + 3) ** 2 * grid["alpha"][0] * grid["sigma"][0] ** 2
-    return seconds + sum(expected_seconds(D if n > coded else directions(d), n, m, nodes) for n in grid["n"])
+    coded = 2 * math.pi * (d + 2) * (d + 3) ** 2 * grid["alpha"][0]
+    searches = sum(
+        expected_seconds(D if n > coded * sigma**2 else directions(d), n, m, nodes, sigma)
+        for n in grid["n"]
+        for sigma in grid["sigma"]
+    )
+    return seconds + searches / len(grid["sigma"])
 
 
 def _whole_layer(grid: Grid, estimators: Sequence[str], exact: bool, points: float) -> Cost:
@@ -83,8 +88,8 @@ def _whole_layer(grid: Grid, estimators: Sequence[str], exact: bool, points: flo
         if "min_norm" in estimators:
             # Near n = m the loss is large, which takes more test points.
             seconds += responses * alphas * 2e-3 * (m / 4 < n < 4 * m)
-            # Few inputs make the features dependent, which takes a second, pivoted factorisation.
-            seconds += 3.5 * gram + 2 * responses * features + side**3 * (3e-10 if d < 4 else 2e-11)
+            # Two inputs make the features dependent, which takes a second, pivoted factorisation.
+            seconds += 3.5 * gram + 2 * responses * features + side**3 * (3e-10 if d == 2 else 2e-11)
     floats = (3 + 2 * ("min_norm" in estimators)) * side**2 + 3 * 1024 * side + n * (2 * d + 8)
     floats += 3 * m * D + 2 * min(n, m) * D + users * 3 * n * m
     return Cost(seconds, 8.0 * floats + 8.0 * MOST_POINTS)
