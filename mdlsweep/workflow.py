@@ -13,6 +13,8 @@ from typing import Any
 
 import psutil
 from snakemake.io import IOFile
+from snakemake.logging import logger
+from snakemake.settings.enums import Quietness
 from snakemake.utils import update_config
 
 from mdlsweep.bundle import CONFIGS, job_command
@@ -25,6 +27,9 @@ from mdlsweep.sweep.frozen import FrozenRun, draft, freeze
 from mdlsweep.sweep.plan import make_plan
 from mdlsweep.sweep.resources import Request
 from mdlsweep.sweep.yamlfile import read_yaml
+
+#: What Snakemake says of its progress even when told not to.
+CHATTER = ("Select jobs", "Execute ", "Touching output", "Using shell", "Conda environments: ignored")
 
 
 @contextmanager
@@ -70,6 +75,8 @@ class Sweep:
             self._folder = Folder(results_folder(raw))
             if workflow.is_main_process:
                 self._config = parse_config(raw)
+        if Quietness.PROGRESS in (workflow.output_settings.quiet or ()):
+            logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
         self.results = str(self._folder.root)
         self.runs = str(self._folder.runs)
         self.cube = str(self._folder.cube("{study}"))
