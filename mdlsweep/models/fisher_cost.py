@@ -11,7 +11,7 @@ _BASE_BYTES = 8e6  # tiles, and the buffers of BLAS
 
 
 def _single_pass(d: int, m: int, rows: int) -> float:
-    return m * m * (6e-10 + 1e-11 * d + 2.8e-11 * rows)
+    return m * m * (8e-10 + 1e-11 * d + 2.3e-11 * rows)
 
 
 def summary_cost(d: int, m: int, count: int) -> tuple[float, float]:
@@ -38,8 +38,8 @@ def eigenpairs_cost(d: int, m: int, count: int) -> tuple[float, float]:
         seconds, memory = dense_eigenvalues_cost(m)
         return 1e-4 + seconds + m * min(count, m / 3) * (4e-7 + 2.5e-10 * m), 4 * memory + 24.0 * m * count
     D = directions(d)
-    singles = 2 if m < 20 * D else 1
-    between = (singles + 2.5) * (3e-4 + m * D * (1.5e-8 + 3.5e-10 * D) + D * D * (1e-7 + 3e-10 * D))
+    singles = 3 if m < 10 * D else 2 if m < 20 * D else 1
+    between = (singles + 2.5) * (4e-4 + m * D * (1.5e-8 + 3.5e-10 * D) + D * D * (1e-7 + 3e-10 * D))
     memory = _BASE_BYTES + 8.0 * D * (12 * m + 24 * D)
     if m < 8 * D:  # this near the edge, a rare network fails the proof and goes to LAPACK
         memory = max(memory, 4 * _BASE_BYTES + 32.0 * m * m)

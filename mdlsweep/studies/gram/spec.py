@@ -36,8 +36,8 @@ def cost(grid: Mapping[str, Sequence[Any]], settings: Settings) -> Cost:
     d, widths = grid["d"][0], grid["m"]
     size = directions(d)
     moments = (d + 1) * (d + 2) * (d + 3) * (d + 4) / 24
-    per_unit = 2.6e-9 * d + 3e-10 * size + moments * (6e-11 if d < 30 else 9e-11)
-    per_cell = 8e-5 + 4.5e-8 * size**2 + 5e-11 * size**3 + 128 * per_unit
+    per_unit = 3.2e-9 * d + 3e-10 * size + moments * (6e-11 if d < 30 else 9e-11)
+    per_cell = 1.1e-4 + 4.5e-8 * size**2 + 5e-11 * size**3 + 128 * per_unit
     seconds = 2e-5 + widths[-1] * per_unit + len(widths) * per_cell
     return Cost(seconds, 4e6 + 7e4 * d + 2500 * size + 80.0 * size**2)
 

@@ -34,7 +34,7 @@ def cost(grid: Grid, settings: SpectrumSettings) -> Cost:
     if m < size:
         return Cost(2e-5, 0)
     seconds, memory = eigenpairs_cost(d, m, size)
-    seconds += 1.5e-4 + m * size * (1e-8 + 2.5e-10 * size)  # the angle
+    seconds += 2e-4 + 2e-7 * size**2 + m * size * (1e-8 + 2.5e-10 * size)  # the angle
     if rank_count(d, m, settings.ranks) > size:
         more_seconds, dense_memory = dense_eigenvalues_cost(m)
         return Cost(seconds + more_seconds, memory + dense_memory)

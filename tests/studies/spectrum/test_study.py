@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from scipy.linalg import subspace_angles
+
+import mdlsweep
+from mdlsweep import theory
+from mdlsweep.errors import SweepError
+from mdlsweep.notes import reasons
+from tests.models import paper
+from tests.support import sweep
+
+GRID = {"d": [2, 5], "m": [7, 20, 101, 401], "seeds": 2}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return tmp_path_factory.mktemp("spectrum")
+
+
+@pytest.fixture(scope="module")
+def tree(results):
+    ranks = {"leading": "leading", "few": "3", "more": 30, "all": "all"}
+    return sweep({name: {"kind": "spectrum", "ranks": value} for name, value in ranks.items()}, GRID, results)
+
+
+@pytest.mark.parametrize(("d", "m"), [(2, 7), (2, 401), (5, 20), (5, 101), (5, 401)])
+def test_cells_follow_from_their_replayed_weights(tree, results, d, m):
+    W = mdlsweep.replay(results, "all", d=d, m=m, seed=1)["weights"].values
+    cell, J, U = tree["all"].sel(d=d, m=m, seed=1), paper.fisher(W), paper.refined(W)
+    values, vectors = np.linalg.eigh(J)
+    D = len(U)
+    assert np.all(np.abs(cell["eigenvalue"][:m] - values[::-1]) <= cell["eigenvalue_error"][:m])
+    assert np.all(cell["eigenvalue_error"][:D] <= 1e-9 * cell["eigenvalue"][:D])
+    assert cell["eigenvalue"][m:].isnull().all()
+    expected = {
+        "trace": J.trace(),
+        "leading_share": values[-D:].sum() / J.trace(),
+        "remainder_trace": np.trace(J - U.T * theory.approx_eigenvalues(d) @ U),
+    }
+    assert {name: cell[name].item() for name in expected} == pytest.approx(expected, rel=1e-9)
+    angle = subspace_angles(U.T, vectors[:, -D:]).max()
+    assert cell["subspace_angle"].item() == pytest.approx(angle, rel=1e-4, abs=1e-12)
+
+
+def test_ranks_change_the_length_and_no_leading_value(tree):
+    assert {name: node.sizes["rank"] for name, node in tree.children.items()} == {
+        "leading": 20,
+        "few": 3,
+        "more": 30,
+        "all": 401,
+    }
+    cells = {name: node.sel(d=2, m=401, seed=0) for name, node in tree.children.items()}
+    for name, count in [("leading", 5), ("few", 3), ("more", 30)]:
+        assert cells[name]["eigenvalue"].count() == count
+        assert np.array_equal(cells[name]["eigenvalue"][:count], cells["all"]["eigenvalue"][:count])
+        assert cells[name]["leading_share"] == cells["all"]["leading_share"]
+
+
+def test_a_network_narrower_than_d_is_undefined(tree):
+    cube = tree["leading"].to_dataset()
+    assert (cube.status == np.where((cube.d == 5) & (cube.m == 7), 2, 1)[..., None]).all()
+    assert "m = 7 is below D = 20" in reasons(cube).sel(d=5, m=7, seed=0).item()
+    assert cube.eigenvalue.sel(d=5, m=7).isnull().all()
+
+
+def test_a_cell_does_not_depend_on_the_grid(tree):
+    alone = sweep({"spectrum": {"d": 5, "m": 401, "seeds": [1]}})["spectrum"]
+    for name in ("eigenvalue", "eigenvalue_error", "subspace_angle"):
+        assert np.array_equal(alone[name].squeeze(), tree["leading"][name].sel(d=5, m=401, seed=1))
+
+
+def test_wide_networks_approach_the_limit_and_not_the_approximation():
+    cube = sweep({"spectrum": {"d": 3, "m": 3000, "seeds": 30}})["spectrum"].to_dataset().squeeze()
+    quadratic = cube.sel(rank=cube.degree == 2).mean("rank")
+    mean, error = quadratic.eigenvalue.mean(), quadratic.eigenvalue.std() / np.sqrt(30)
+    assert abs(mean - quadratic.limit_eigenvalue) < 4 * error < 0.05 * mean
+    assert mean - quadratic.approx_eigenvalue > 10 * error
+
+
+@pytest.mark.parametrize("ranks", [0, 2.5, "al", True, None, [3]])
+def test_bad_ranks_are_refused(ranks):
+    with pytest.raises(SweepError, match=r"ranks.*leading, all or a count"):
+        sweep({"spectrum": {"ranks": ranks}}, GRID)
+
+
+def test_a_dense_matrix_that_cannot_fit_is_refused_before_any_work():
+    with pytest.raises(SweepError, match="dense"):
+        sweep({"spectrum": {"d": 5, "m": 1e6, "seeds": 1, "ranks": "all"}})
