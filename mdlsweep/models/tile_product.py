@@ -20,8 +20,7 @@ VECTOR_BYTES = 32
 ROWS = 4
 
 
-@intrinsic(prefer_literal=True)
-def _block(typing: Any, A: Any, B: Any, C: Any, row: Any, column: Any, add: Any, vectors: Any) -> Any:
+def _typed_block(typing: Any, A: Any, B: Any, C: Any, row: Any, column: Any, add: Any, vectors: Any) -> Any:
     """`C[i, j] = add * C[i, j] + A[i] @ B[:, j]`, for ROWS rows i and `vectors` vectors of columns j."""
     if not isinstance(vectors, types.IntegerLiteral):
         return None
@@ -37,7 +36,7 @@ def _block(typing: Any, A: Any, B: Any, C: Any, row: Any, column: Any, add: Any,
         vector = ir.VectorType(context.get_value_type(C.dtype), lanes)
 
         def at(array: Any, *index: Any) -> Any:
-            return cgutils.get_item_pointer(context, builder, *array, index)
+            return cgutils.get_item_pointer(context, builder, array[0], array[1], index)
 
         def plus(start: Any, offset: int) -> Any:
             return builder.add(start, start.type(offset))
@@ -68,6 +67,9 @@ def _block(typing: Any, A: Any, B: Any, C: Any, row: Any, column: Any, add: Any,
             builder.store(builder.select(adding, added, value), out, align=1)
 
     return types.none(A, B, C, types.intp, types.intp, types.boolean, vectors), emit
+
+
+_block: Any = intrinsic(prefer_literal=True)(_typed_block)  # its callers leave out `typing`
 
 
 @kernel()
