@@ -86,7 +86,7 @@ def test_values_follow_from_the_definitions(results, name, n):
     np.testing.assert_allclose(data.v_hat, v, atol=1e-5)
     np.testing.assert_allclose(data.v_overfit, overfit, atol=1e-6)
     assert cell.least_discrepancy <= cell.discrepancy + 1e-12
-    assert cell.optimality_gap < 1e-5
+    assert cell.duality_gap < 1e-5
     if name == "ridge":
         assert cell.penalty_value_overfit == pytest.approx(penalty + (overfit @ overfit - v @ v) / TAU**2)
 
@@ -147,7 +147,7 @@ def test_awkward_cells_are_ordinary_or_undefined():
     for name in ("loss", "risk", "resolvability", "bound_overfit", "log_kraft_bound"):
         assert (np.isfinite(cube[name]) != absent).all()
     assert (cube.seeds_used == 1 - absent).all()
-    assert cube.optimality_gap.max() < 1e-5
+    assert cube.duality_gap.max() < 1e-5
 
 
 def test_noise_too_small_for_float64_is_refused():

@@ -34,8 +34,8 @@ def findings(cube: xr.Dataset) -> list[str]:
         f"At {named('delta', cube.delta)} the bound is vacuous, above the loss of predicting 0, for "
         f"{vacuous:,} of {counted(networks, 'network')}. It is {median} times the loss at the median, and "
         f"{least} times at the least.",
-        f"{int((cube.likelihood_ratio < 0).sum()):,} of them over-fit, with a likelihood above the truth's. "
-        f"On new inputs {int((cube.test_loss < cube.null_loss).sum()):,} beat predicting 0.",
+        f"{int((cube.likelihood_ratio < 0).sum()):,} of the networks over-fit, with a likelihood above the "
+        f"truth's. On new inputs {int((cube.test_loss < cube.null_loss).sum()):,} beat predicting 0.",
     ]
 
 

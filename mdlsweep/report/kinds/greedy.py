@@ -16,7 +16,7 @@ COMPARISON = Claim("Greedy, by comparison", "‖f − f_k‖² ≤ ‖f − g‖
 
 #: An error below this fraction of the target's mean square is an exact fit, up to rounding.
 EXACT = 1e-20
-NAMES = {"relaxed": "relaxed greedy", "stepwise": "forward stepwise", "omp": "orthogonal matching pursuit"}
+NAMES = {"relaxed": "relaxed greedy", "stepwise": "forward stepwise", "omp": "matching pursuit"}
 
 
 def _error(cube: xr.Dataset) -> xr.DataArray:
@@ -68,12 +68,13 @@ def _by_method(ax: "Axes", values: xr.DataArray, along: str, suffix: str = "", *
 @figure(along="terms")
 def greedy_error(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The squared error of each greedy fit to a target without noise, beside the two bounds that hold in
-    every run. A curve ends where every seed's fit is exact.
+    every run. The one by comparison is ‖f − g‖² + 4V²/(k + 3) at the best multiple of g, so it starts near
+    the error of predicting 0. A curve ends where every seed's fit is exact.
     """
     part = take(cube, "error", ["method", "terms"], selectors)
     for name, label, dashes in [
         ("bound_variation", "bound V²/k", "-"),
-        ("bound_comparison", "bound ‖f − g‖² + 4V²/(k + 3), at the best multiple of g", ":"),
+        ("bound_comparison", "bound by comparison", ":"),
     ]:
         curve(ax, part[name].max("method"), "terms", label, color="black", linestyle=dashes)
     error = _error(part)

@@ -29,7 +29,7 @@ CONFIDENCE = {
 
 def claims(cube: xr.Dataset) -> list[Judgement]:
     cube = cube.isel(penalty=cube.penalty.isin(RISK_VALID).values)
-    resolvability = cube.resolvability + cube.optimality_gap / cube.n
+    resolvability = cube.resolvability + cube.duality_gap / cube.n
     found = [
         *mean_at_most(VALIDITY, 0.0, cube.least_discrepancy, ratio=False),
         *mean_at_most(RISK, cube.loss, resolvability, vacuous_above=cube.null_loss),
@@ -128,8 +128,8 @@ def penalty_coverage(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """
     part = take(cube, "coverage_uniform", ["n", "penalty"], selectors)
     for place, (one, label, line) in enumerate(_each(part)):
-        shares = (one[f"coverage_uniform{suffix}"] for suffix in ("", "_low", "_high"))
-        band(ax, one.n * 1.06 ** (place - (part.sizes["penalty"] - 1) / 2), *shares, label=label, **line)
+        share, low, high = (one[f"coverage_uniform{suffix}"] for suffix in ("", "_low", "_high"))
+        band(ax, one.n * 1.06 ** (place - (part.sizes["penalty"] - 1) / 2), share, low, high, label, **line)
     ax.axhline(1 - part.delta.item(), color=GREY, linestyle="--", label="1 − δ")
     shown = part.coverage_uniform.expand_dims(seed=part.seed)
     finish(ax, "How often does the confidence bound hold?", shown, "n", "coverage", log="x")

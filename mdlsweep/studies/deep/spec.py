@@ -34,7 +34,7 @@ def cost(grid: Mapping[str, Sequence[Any]], settings: DeepSettings) -> Cost:
     epoch = 2e-4 + 7e-5 * depth + 1e-7 * weights + n * (7e-9 * units + 2e-10 * weights)
     rows = max(n, settings.test_points)
     floats = 3 * n * units + 3 * rows * (width + d + 4) + 40 * weights
-    return Cost(2e-3 + epochs * epoch + rows * (4e-9 * units + 6e-11 * weights), 8e7 + 8.0 * floats)
+    return Cost(2e-3 + epochs * epoch + rows * (4e-9 * units + 6e-11 * weights), 1.6e8 + 8.0 * floats)
 
 
 CELL = ("d", "width", "depth", "n", "sigma", "seed")

@@ -12,7 +12,7 @@ def derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset:
     s = stored
     redundancy = (s.likelihood_ratio + s.penalty_value) / s.n
     overfit = barron.confidence_bound(s.likelihood_ratio_overfit, s.penalty_value_overfit, s.n, s.delta)
-    shortfall = s.optimality_gap - s.least_discrepancy  # the most that any estimate's T can be below 0
+    shortfall = s.duality_gap - s.least_discrepancy  # the most that any estimate's T can be below 0
     return s.assign(
         {"redundancy": redundancy, "discrepancy": s.n * (redundancy - s.loss), "bound_overfit": overfit}
         | confidence(s, lambda delta: s.penalty_value)

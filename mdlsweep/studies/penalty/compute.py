@@ -70,7 +70,7 @@ def on_sample(sample: Compressed, cell: Cell) -> tuple[Fit, dict[str, float]]:
         "size": np.count_nonzero(best.v),
         "resolvability": 2 * measure(resolving)["loss"] + resolving.penalty / n,
         "least_discrepancy": at_worst["likelihood_ratio"] + worst.penalty - n * at_worst["loss"],
-        "optimality_gap": max(best.gap, resolving.gap, worst.gap),
+        "duality_gap": max(best.gap, resolving.gap, worst.gap),
         "log_kraft": penalty.log_kraft,
         "log_kraft_bound": penalty.log_kraft_bound,
     }

@@ -48,4 +48,4 @@ def penalty_cost(grid: Mapping[str, Sequence[Any]], exact: bool) -> Cost:
                 seconds += targets * sum(_lasso_seconds(d, m, n, sigma) for sigma in grid["sigma"])
         rows = min(sizes[-1], m)
         floats += 14 * rows * m + 8 * rows * rows + ((4096 * m + 3 * m * m) if sizes[-1] > m else 0)
-    return Cost(seconds, 1e8 + 8 * floats)
+    return Cost(seconds, 1.6e8 + 8 * floats)

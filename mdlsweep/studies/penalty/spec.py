@@ -55,7 +55,7 @@ ON_SAMPLE = {
     ),
     "resolvability": Variable(CELL, "index of resolvability", PER_EXAMPLE, "talk, index of resolvability"),
     "least_discrepancy": Variable(CELL, "least penalised discrepancy of any estimate", "nats", RISK),
-    "optimality_gap": Variable(CELL, "largest duality gap of the cell's minimisations", "nats", RISK),
+    "duality_gap": Variable(CELL, "largest duality gap of the cell's minimisations", "nats", RISK),
     "log_kraft": Variable(
         CODE, "log Kraft integral, of the largest model if there are several", "nats", KRAFT
     ),
