@@ -45,26 +45,20 @@ def top_eigenpairs(J: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return values[::-1], vectors.T[::-1]
 
 
-def peer_gram(d: int, m: int, seed: int) -> dict[str, float]:
+def numpy_weights(d: int, m: int, seed: int) -> np.ndarray:
+    """A network of the same law as mdlsweep's, from NumPy's quickest generator."""
+    W = np.random.Generator(np.random.SFC64(seed)).standard_normal((d, m))
+    W /= np.sqrt(m)
+    return W
+
+
+def peer_gram(d: int, m: int, seed: int, draw=weights) -> dict[str, float]:
     """A cell of `gram`."""
-    G = gram_matrix(weights(d, m, seed))
+    G = gram_matrix(draw(d, m, seed))
     E = G - np.eye(len(G))
     return {
         "max_deviation": np.abs(E).max(),
         "spectral_deviation": np.abs(np.linalg.eigvalsh(E)).max(),
         "frobenius_deviation": np.linalg.norm(E),
         "trace": d * G[0, 0] / 2,
-    }
-
-
-def peer_spectrum(d: int, m: int, seed: int) -> dict[str, np.ndarray]:
-    """A cell of `spectrum`."""
-    W = weights(d, m, seed)
-    J, Q = fisher_matrix(W), np.linalg.qr(basis(W).T)[0]
-    values, vectors = top_eigenpairs(J, Q.shape[1])
-    return {
-        "eigenvalue": values,
-        "trace": J.trace(),
-        "leading_share": values.sum() / J.trace(),
-        "subspace_angle": np.arccos(min(np.linalg.svd(vectors @ Q, compute_uv=False)[-1], 1)),
     }

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 import xyzpy
 
-from benchmarks.peer_network import peer_gram
+from benchmarks.peer_network import numpy_weights, peer_gram, weights
 from benchmarks.peer_risk import peer_cells
 
 GRAM = ["max_deviation", "spectral_deviation", "frobenius_deviation", "trace"]
 
 
 def gram(d, m, seed):
-    return tuple(map(peer_gram(d, m, seed).get, GRAM))
+    """Drawing is much of the work, so the peer draws with NumPy. Seed 0 is mdlsweep's network, to compare."""
+    return tuple(map(peer_gram(d, m, seed, numpy_weights if seed else weights).get, GRAM))
 
 
 def spectrum_and_risk(d, m, seed, n, alpha, rank):

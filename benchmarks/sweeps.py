@@ -42,8 +42,10 @@ def _check_risk(results: Path, peer: xr.Dataset) -> str:
 def _check_gram(results: Path, peer: xr.Dataset) -> str:
     ours = mdlsweep.load(results)["gram"]
     for name in GRAM:
-        xr.testing.assert_allclose(*xr.broadcast(ours[name], peer[name]), rtol=1e-9, atol=0)
-    return "agree to 1e-9"
+        xr.testing.assert_allclose(
+            *xr.broadcast(ours[name].sel(seed=0), peer[name].sel(seed=0)), rtol=1e-9, atol=0
+        )
+    return "agree to 1e-9 on the networks that both have"
 
 
 def _against_peer(folder: Path, name: str, config: dict, check, target: float) -> Iterator[dict]:
