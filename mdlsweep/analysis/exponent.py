@@ -22,9 +22,10 @@ class Exponent:
     window: tuple[float, float]
 
     def __str__(self) -> str:
-        interval = "one seed" if math.isnan(self.low) else f"95%: {self.low:.2f} to {self.high:.2f}"
+        form = "z.3f" if self.high - self.low < 0.03 else "z.2f"
+        interval = "one seed" if math.isnan(self.low) else f"95%: {self.low:{form}} to {self.high:{form}}"
         window = f"{self.dim} from {show(self.window[0])} to {show(self.window[1])}"
-        return f"{self.value:.2f} ({interval}; {window})".replace("-", "−")
+        return f"{self.value:{form}} ({interval}; {window})".replace("-", "−")
 
 
 def fit_exponent(data: xr.DataArray, dim: str, window: tuple[float, float] | None = None) -> Exponent | None:

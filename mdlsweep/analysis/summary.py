@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from mdlsweep.analysis.cubes import as_dataset, select
 from mdlsweep.errors import SweepError
 
-Data = TypeVar("Data", xr.DataArray, xr.Dataset, xr.DataTree)
+Data = xr.DataArray | xr.Dataset | xr.DataTree
 Array = TypeVar("Array", xr.DataArray, xr.Variable)
 
 STATISTICS = ("mean", "se", "low", "high", "count")

@@ -65,7 +65,7 @@ def figure(along: str | None = None) -> Callable[[Callable[..., None]], Plot]:
 
 def add_axes(sheet: "Figure") -> "Axes":
     """Axes with room for a title above and a legend beside them."""
-    return sheet.add_axes((0.095, 0.125, 0.62, 0.725))
+    return sheet.add_axes((0.115, 0.125, 0.6, 0.725))
 
 
 def legend_beside(ax: "Axes") -> None:
@@ -188,7 +188,7 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: 
         _tick_at(ax, np.atleast_1d(shown[x].values))
         words = shown[x].attrs.get("long_name", x)
         x = words if x in words.split() else f"{words}, {SYMBOLS.get(x, x)}"
-    subtitle = plain(describe(shown), 110)
+    subtitle = plain(describe(shown), 105)
     ax.set_title(plain(title), loc="left", fontsize=11, y=1, pad=11 + 10 * len(subtitle.splitlines()))
     ax.annotate(subtitle, (0, 1), (0, 6), "axes fraction", "offset points", size=8, color=GREY, va="bottom")
     ax.set_xlabel(plain(x))

@@ -16,7 +16,7 @@ def curves(values):
 def test_a_level_shared_by_a_seeds_cells_does_not_widen_the_interval():
     fit = fit_exponent(curves(np.array([[1], [5], [20]]) * N**-0.75), "n")
     assert (fit.low, fit.value, fit.high) == pytest.approx((-0.75, -0.75, -0.75))
-    assert str(fit) == "−0.75 (95%: −0.75 to −0.75; n from 10 to 5,000)"
+    assert str(fit) == "−0.750 (95%: −0.750 to −0.750; n from 10 to 5,000)"
 
 
 def test_the_interval_is_the_jackknife_over_seeds():

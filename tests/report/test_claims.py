@@ -26,7 +26,7 @@ def test_every_claim_is_checked_and_none_is_violated(small_tree):
     assert set(table.claim[table.checked > 0]) >= {
         *("Lemma 1", "Lemma 2", "Lemma 3", "Assumption 1", "Eigenvalue groups", "97.7% share"),
         *("Theorem 1", "Theorem 2", "Theorem 4", "Theorem 5", "Corollary 1", "Sharp bound"),
-        *("Resolvability", "Confidence bound", "Independence of m", "Bound free of m"),
+        *("Resolvability", "Confidence bound", "Independence of m (risk)", "Independence of m (bound)"),
     }
     assert table.violated.sum() == 0
     assert (table.held + table.vacuous + table.undecided == table.checked).all()
@@ -56,8 +56,8 @@ WRONG = [
         lambda c: c.bound.where(~only(c, "mdl_exact", "principal"), 1e-5),
         {"Theorem 2", "Corollary 1"},
     ),
-    ("risk", "bound", lambda c: c.bound * c.m, {"Bound free of m"}),
-    ("risk", "risk", lambda c: c.risk * (c.m / 400) ** 2, {"Independence of m"}),
+    ("risk", "bound", lambda c: c.bound * c.m, {"Independence of m (bound)"}),
+    ("risk", "risk", lambda c: c.risk * (c.m / 400) ** 2, {"Independence of m (risk)"}),
 ]
 
 
@@ -115,7 +115,7 @@ def test_a_change_of_parity_is_a_finding_and_no_violation(small_tree):
     widest = cube.risk.sel(m=400, drop=True)
     cube["risk"] = widest / xr.where(cube.m == 200, 3, 1)
     same, flipped = (cube.assign(even_axes=cube.even_axes * 0 + axes * (cube.m == 200)) for axes in (10, 11))
-    assert (violated(same), violated(flipped)) == ({"Independence of m"}, set())
+    assert (violated(same), violated(flipped)) == ({"Independence of m (risk)"}, set())
     assert "up to 3.0×" in " ".join(risk.findings(flipped))
     assert "3.0×" not in " ".join(risk.findings(same))
 

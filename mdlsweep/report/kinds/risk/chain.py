@@ -87,7 +87,7 @@ def chain_findings(cube: xr.Dataset) -> list[str]:
             f"{_times(mean['redundancy'] / mean['risk'])} to redundancy, "
             f"{_times(mean['resolvability'] / mean['redundancy'])} to resolvability, "
             f"{_times(mean['bound'] / mean['resolvability'])} to the bound, "
-            f"of which the tail term is {mean['bound_tail'] / mean['bound']:.0%}."
+            f"of which the tail term is {mean['bound_tail'] / mean['bound']:.1%}."
         )
     if mean["risk"] > 0 and np.isfinite(mean["bound_sharp"]):
         found[-1] += f" The sharp bound is {_times(mean['bound_sharp'] / mean['risk'])} the risk."

@@ -72,7 +72,8 @@ def bound_terms(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
 @figure(along="m")
 def risk_against_m(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The paper's headline. Coding all m weights would cost about αm log n/2n; coding the leading
-    d(d+3)/2 directions costs the same at every width. The paper's bound exists only where ε₁ < 1.
+    d(d+3)/2 directions costs the same at every width. The paper's bound exists only where ε₁ < 1,
+    and the sharp bound is computed only up to `exact_width`.
     """
     part = take(cube, "risk", ["m"], selectors)
     naive = part.alpha * part.m * np.log(part.n) / (2 * part.n)

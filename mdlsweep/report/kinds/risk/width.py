@@ -17,11 +17,13 @@ from mdlsweep.theory.spectrum import directions
 MARGIN = 1.25
 FADING_TARGETS = ["sphere", "tail"]
 
-BOUND = Claim("Bound free of m", f"E bound at the largest m is at most {MARGIN} times that at any {WIDE}")
+BOUND = Claim(
+    "Independence of m (bound)", f"E bound at the largest m is at most {MARGIN} times that at any {WIDE}"
+)
 RISK = Claim(
-    "Independence of m",
+    "Independence of m (risk)",
     f"E risk at {WIDE} is within a factor {MARGIN} of that at the largest m, "
-    "if the target keeps its size and most of the grid its parity",
+    "if the target keeps its size and most of the grid its parity. The paper claims only the bound",
 )
 
 
