@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes
 
+from mdlsweep.models import delimited, table_body
 from mdlsweep.models.columns import Wanted
 from mdlsweep.models.tables import read_table
 
@@ -99,6 +100,8 @@ REFUSED = [
     ("a;y\n1,5;5\n7;1.200\n", "line 3, column 'y'.*use one mark"),
     ('a,y\n1.5,5\n7,"1,200"\n', "line 3, column 'y'.*use one mark"),
     (FRAME.set_axis([0, 1, 2, "Total"]).to_csv(), "line 5 is a summary"),
+    (CLEAN + "14.5,11.25,18\n", "the last row is the sum"),
+    ("400,402.5,405,407.5\n3,1,4,1\n5,9,2,6\n", "line 1 goes in equal steps"),
     (FRAME.to_csv(index_label="t"), "'t', counts the rows"),
     (FRAME.set_axis([7, 3, 9, 1]).to_csv(index_label="id"), "'id', is named like an index"),
     ("0,1,2\n" + BODY, "could be a header or data"),
@@ -116,6 +119,56 @@ REFUSED = [
 def test_a_fault_is_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[1, -2, 3], [-4, 5, 1], [1, 1, -7], [2, -4, 3]],  # centred: the last is minus the sum
+        [[1, -2, 3], [-4, 5, 1], [3, -3, -4], [0, 0, 0]],
+        [[2, 4, 6, 8], [1, 4, 7, 10]],
+        [[7, 7, 7, 7], [1, 5, 2, 3]],
+    ],
+)
+def test_data_that_resemble_totals_or_a_header_are_read(read, rows):
+    np.testing.assert_array_equal(read("\n".join(",".join(map(str, row)) for row in rows), None), rows)
+
+
+LONG = ",a,b,y,\n" + "r,1.5,-2,0.30000000000000004,\n" * 42
+ODD_LINES = [
+    *(
+        f"r,1,{cell},2,"
+        for cell in ("", " 3 ", "+3", "nan", "1e999", "0x1f", "1_0", "1d3", "true", '"4"', "1 2")
+    ),
+    *('r,1,"2,5",3,', "r,1,2", "r,1,2,3", "r,1,2,3,4", "r,1,2,3,,", " Total,1,2,3,", "", ",,,,", '5",1,2,3,'),
+    *(
+        '"p\nq",1,2,3,',
+        'r,1,2,3,"\nr,4,5,6,"',
+        ' "p,1",2,3,',
+        "\n" * 3,
+        'r,1,2,3,\n"\n\n",1,2,3,\n' + "r,1,2,3,\n" * 3 + "r,x",
+    ),
+]
+
+
+@pytest.mark.parametrize("block", [1, 40])
+@pytest.mark.parametrize("marks", [",.", ";,", "\t."])
+def test_reading_in_blocks_gives_the_values_and_faults_of_reading_by_rows(read, monkeypatch, block, marks):
+    def outcome(text):
+        try:
+            return read(text.translate(str.maketrans(",.", marks))).tolist()
+        except ValueError as error:
+            return str(error)
+
+    texts = [f"{LONG}{line}\n{'r,7,8,9,' if more else ''}" for line in ODD_LINES for more in (0, 1)]
+    texts += [",a,b,y,\n" + "r,1,2,3,\n" * 42 + last for last in ("r,1.234,2,3,", "r,1.5,2,3,")]
+    by_rows = list(map(outcome, texts))
+    parse, parsed = table_body.parse_block, []
+    monkeypatch.setattr(table_body, "parse_block", lambda *given: parsed.append(parse(*given)) or parsed[-1])
+    monkeypatch.setattr(delimited, "FIRST_BLOCK", 1)
+    monkeypatch.setattr(delimited, "BLOCK", block)
+    assert list(map(outcome, texts)) == by_rows
+    assert sum(map(bool, parsed)) > len(parsed) / 2
 
 
 def test_a_fault_far_down_is_found(read):
