@@ -4,6 +4,7 @@ Public names are imported on first use, so that Snakemake and Dask's workers sta
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -22,6 +23,14 @@ if TYPE_CHECKING:
     from mdlsweep.sweep.load import load as load
     from mdlsweep.sweep.replay import replay as replay
 
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
+
+
+#: The source files as they were at import, to tell whether a long-lived process runs what is now on disk.
+_STAMPS = {path: _stamp(path) for path in Path(__file__).resolve().parent.rglob("*.py") if path.is_file()}
 _MODULES = ("plots", "theory")
 _HOMES = {
     "SNAKEFILE": "bundle",

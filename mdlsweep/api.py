@@ -13,6 +13,7 @@ from mdlsweep.sweep.config import parse_config, read_config
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.frozen import draft, freeze
 from mdlsweep.sweep.plan import make_plan
+from mdlsweep.sweep.seal import check_cells
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -23,10 +24,10 @@ def _compute_in_a_job(folder: Folder, run: str, cores: int) -> None:
     """A process of its own runs today's code, and spares scripts the `__main__` guard that Dask needs."""
     log = folder.runs / run / "shard-0.log"
     options = {"results": folder.root, "log": log, "run": run, "shard": 0, "cores": cores}
-    if subprocess.run([*job_command(), "compute", *(f"--{k}={v}" for k, v in options.items())]).returncode:
-        raise SweepError(
-            log.read_text().strip() if log.exists() else "the job that computes cells was stopped"
-        )
+    code = subprocess.run([*job_command(), "compute", *(f"--{k}={v}" for k, v in options.items())]).returncode
+    if code:
+        said = log.read_text().splitlines()[-1:] if code == 1 and log.exists() else []
+        raise SweepError("".join(said) or f"the job that computes cells ended with status {code}; see {log}")
 
 
 def run(
@@ -65,5 +66,5 @@ def run(
             folder.report.unlink(missing_ok=True)
             if report:
                 build_report(folder)
-        steps.check_cells(folder)
+        check_cells(map(folder.cube, names))
         return load(folder.root)

@@ -1,6 +1,7 @@
 """The commands that the workflow's rules run. Users do not call them."""
 
 import argparse
+import gc
 import logging
 import multiprocessing
 import os
@@ -15,6 +16,7 @@ from typing import NoReturn
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.nursery import start_nursery
+from mdlsweep.sweep.seal import check_cells
 
 WATCH_SECONDS = 0.5
 
@@ -37,6 +39,8 @@ def _watch(abandoned: Callable[[], bool]) -> None:
 def _run(options: argparse.Namespace) -> None:
     if options.step == "compute":
         start_nursery()
+    else:
+        sys.modules["dask"] = None  # type: ignore[assignment]  # xarray would spend half a second importing it
     # Imported here so that the nursery loads its libraries meanwhile, and because workers import this file.
     from mdlsweep.reporting import build_report
     from mdlsweep.sweep import steps
@@ -51,10 +55,8 @@ def _run(options: argparse.Namespace) -> None:
             steps.compute_shard(folder, run.name, options.shard, run.scheduler or options.cores)
     elif options.step == "assemble":
         steps.stage_cube(read_manifest(folder).study(options.study), folder, options.staged)
-    elif options.step == "report":
-        build_report(folder)
     else:
-        steps.check_cells(folder)
+        build_report(folder)
 
 
 def main() -> None:
@@ -71,17 +73,25 @@ def main() -> None:
     }
     for name, convert in types.items():
         parser.add_argument(f"--{name}", type=convert)
+    parser.add_argument("--cubes", type=Path, nargs="*")
     options = parser.parse_args()
+    gc.set_threshold(50_000)  # collecting is a sixth of the time that imports take
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     logging.raiseExceptions = False  # the disk may be full
     try:
-        logging.basicConfig(filename=options.log, format="%(message)s")
-        _run(options)
+        handler = logging.FileHandler(options.log)
+        handler.setLevel(logging.WARNING)  # Dask's own loggers would pass on everything
+        logging.basicConfig(handlers=[handler], format="%(message)s")
+        if options.step == "check":
+            check_cells(options.cubes)
+        else:
+            _run(options)
     except (SweepError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         logging.error("%s", error)
         sys.exit(1)
+    gc.freeze()  # the process ends, so nothing needs collecting
 
 
 if __name__ == "__main__":

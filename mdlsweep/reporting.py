@@ -10,8 +10,6 @@ from mdlsweep.sweep import seal
 from mdlsweep.sweep.fingerprint import ROOT, digest
 from mdlsweep.sweep.folder import Folder, write_atomically
 
-FINDINGS = "findings.json"
-
 
 def _checksum(path: Path) -> int | None:
     return zlib.crc32(path.read_bytes()) if path.is_file() else None
@@ -33,11 +31,11 @@ def figure_copies(folder: Folder) -> Path:
     return folder.work / "figures"
 
 
-def build_report(folder: Folder, partial: bool = True) -> Path:
+def build_report(folder: Folder) -> Path:
     from mdlsweep.report.page import write_report
     from mdlsweep.sweep.load import load
 
-    tree = load(folder.root, partial=partial)
+    tree = load(folder.root, partial=True)
     page = write_report(tree, folder.root)
     figures = [path for name in tree.children for path in (folder.root / "figures" / name).glob("*.*")]
     shutil.rmtree(figure_copies(folder), ignore_errors=True)
@@ -47,8 +45,7 @@ def build_report(folder: Folder, partial: bool = True) -> Path:
             (copies := figure_copies(folder) / path.parent.name).mkdir(exist_ok=True)
             shutil.copy(path, copies)
     outputs = {
-        str(path.relative_to(folder.root)): _checksum(path)
-        for path in [page, folder.root / FINDINGS, *figures]
+        str(path.relative_to(folder.root)): _checksum(path) for path in [page, folder.findings, *figures]
     }
     stamp = {"inputs": _inputs(folder, tree.children), "outputs": outputs}
     write_atomically(_stamp(folder), [json.dumps(stamp).encode()])
@@ -71,7 +68,7 @@ def print_summary(folder: Folder, studies: Iterable[str]) -> None:
 
     table = Table("study", "finding", box=box.SIMPLE_HEAD)
     previous = None
-    for row in json.loads((folder.root / FINDINGS).read_bytes()):
+    for row in json.loads(folder.findings.read_bytes()):
         table.add_row("" if row["study"] == previous else row["study"], row["finding"])
         previous = row["study"]
     console = Console(markup=False, highlight=False, emoji=False)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.sweep import seal
-from mdlsweep.sweep.fingerprint import module_source
+from mdlsweep.sweep.fingerprint import digest, module_source
 from mdlsweep.sweep.folder import Folder, write_atomically
 from mdlsweep.sweep.keys import Study
 from mdlsweep.sweep.store import Segment, header_frame, segments
+from mdlsweep.sweep.survey import matches
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,11 @@ class Leftovers:
 
 def find_leftovers(studies: Sequence[Study], folder: Folder) -> Leftovers:
     """Cells of outdated code, on any grid. Cells of other settings are not outdated."""
-    current = [recipe for study in studies for recipe in study.keys.recipes.values()]
+    replaced = set()  # recipes whose place on the grid now has another version of a user's file
+    for study in studies:
+        for match in matches(study, segments(folder.store, study.config.kind_name)):
+            pairs = match.recipe_pairs(study)
+            replaced |= {digest(was) for _, was, now in pairs if was["sources"] != now["sources"]}
 
     @cache
     def today(module: str) -> str | None:
@@ -35,8 +40,7 @@ def find_leftovers(studies: Sequence[Study], folder: Folder) -> Leftovers:
 
     def change(recipe: Mapping[str, Any]) -> str:
         edited = [module for module, fingerprint in recipe["code"].items() if today(module) != fingerprint]
-        twins = [other["sources"] for other in current if other["settings"] == recipe["settings"]]
-        return ", ".join(edited) or ("your own file" if twins and recipe["sources"] not in twins else "")
+        return ", ".join(edited) or ("your own file" if digest(recipe) in replaced else "")
 
     counts: Counter[tuple[str, str]] = Counter()
     found = []

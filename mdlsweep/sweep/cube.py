@@ -18,7 +18,7 @@ from mdlsweep.sweep.folder import FORMAT_VERSION, Folder
 from mdlsweep.sweep.keys import Study, layout
 from mdlsweep.sweep.protocol import Variable
 from mdlsweep.sweep.records import FAILED, MISSING, STATUSES
-from mdlsweep.sweep.seal import seal
+from mdlsweep.sweep.seal import seal, spell_checksum
 from mdlsweep.sweep.store import segments
 from mdlsweep.sweep.survey import Match, claim, copy_to_aliases, is_done, matches
 
@@ -35,9 +35,11 @@ class Stored:
     values: dict[str, np.ndarray]
     environments: list[dict[str, str]] = field(default_factory=list)
     adopted: Counter[str] = field(default_factory=Counter)
+    checksum: int = 0
 
     def add(self, match: Match) -> None:
         header = match.segment.header
+        self.checksum += match.checksum()
         self.notes[match.index] = match.cells.note_column[match.rows]
         for name, column in zip(header["layout"]["scalars"], match.column("scalars").T, strict=True):
             self.values[name][match.index] = column
@@ -112,6 +114,7 @@ def _attributes(study: Study, stored: Stored) -> dict[str, Any]:
         "code_fingerprint": digest([study.code, sorted(r["sources"] for r in study.keys.recipes.values())]),
         "libraries": json.dumps(libraries),
         "digest": study.keys.digest,
+        "store_checksum": spell_checksum(stored.checksum),
         "unfinished_cells": int((~is_done(stored.status)).sum()),
         "adopted": json.dumps(
             [json.loads(text) | {"cells": n} for text, n in sorted(stored.adopted.items())]

@@ -33,8 +33,10 @@ LOST = "lost the Dask scheduler. Stored cells are safe; run again."
 def _entry() -> Callable[..., dict[str, Any]]:
     """The function that workers run. Being local, it travels by value, so it runs where mdlsweep is not."""
 
-    def mdlsweep_task(code: str, payload: str = "", inputs: Any = None, size: float = 0) -> dict[str, Any]:
-        this = get_worker()
+    def mdlsweep_task(
+        code: str, payload: str = "", inputs: Any = None, size: float = 0, dask_worker: Any = None
+    ) -> dict[str, Any]:
+        this = dask_worker or get_worker()  # `client.run` passes it, and a task does not
         name = f"{this.name} ({this.address})"
         try:
             from mdlsweep.sweep.worker import other_code, run_task
@@ -158,9 +160,13 @@ def execute(client: Client, work: Sequence[Work], record: Record, memory: float 
         fingerprints |= study.code
     code, limits = json.dumps(fingerprints), worker_limits(client)
     _check_workers(work, limits)
-    for result in client.run(_entry(), code, on_error="return").values():
-        if isinstance(result, dict):  # else the worker has just left
-            _accept(result)
+    for address, result in client.run(_entry(), code, on_error="return").items():
+        if not isinstance(result, OSError):  # else the worker has just left
+            _accept(
+                {"refusal": f"worker {address} failed: {result!r}"}
+                if isinstance(result, Exception)
+                else result
+            )
     inputs: dict[str, Any] = {}
     for name, study in studies.items():
         # Submitted, not scattered: the scheduler then sends it again if the workers that hold it leave.

@@ -8,6 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mdlsweep.errors import SweepError
+
 PACKAGE = "mdlsweep"
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -52,7 +54,10 @@ def _outline(node: Any, imports: set[str], package: str) -> Any:
 @lru_cache(maxsize=1024)
 def analyse(text: str, package: str = "") -> Source:
     imports: set[str] = set()
-    fingerprint = digest(_outline(ast.parse(text), imports, package))
+    tree = ast.parse(text)
+    fingerprint = digest(_outline(tree, imports, package))
+    if PACKAGE in imports:  # its submodules are then reached as attributes
+        imports |= {f"{PACKAGE}.{node.attr}" for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
     return Source(fingerprint, frozenset(name for name in imports if name.startswith(f"{PACKAGE}.")))
 
 
@@ -66,7 +71,10 @@ def module_source(module: str) -> Source | None:
     path = module_path(module)
     if path is None:
         return None
-    return analyse(path.read_text(encoding="utf-8"), ".".join(path.parent.relative_to(ROOT).parts))
+    try:
+        return analyse(path.read_text(encoding="utf-8"), ".".join(path.parent.relative_to(ROOT).parts))
+    except SyntaxError as error:
+        raise SweepError(f"{path}, line {error.lineno} is not valid Python: {error.msg}") from None
 
 
 def closure(names: Iterable[str]) -> dict[str, str]:

@@ -47,6 +47,10 @@ class Folder:
         return self.root / "report.html"
 
     @property
+    def findings(self) -> Path:
+        return self.root / "findings.json"
+
+    @property
     def work(self) -> Path:
         """Locks, logs and half-made cubes. Nothing in it is a result."""
         return self.root / ".mdlsweep"

@@ -30,6 +30,7 @@ class Keys:
     recipe_grid: list[str]  # the digest of a recipe for each point of `recipe_axes`, in C order
     recipes: dict[str, dict[str, Any]]
     vector_length: int
+    assembly: dict[str, str]  # the fingerprints of the code that builds the cube
     digest: str  # of everything that the cube depends on
 
 
@@ -124,10 +125,6 @@ def _recipes(config: StudyConfig, axes: Sequence[str]) -> tuple[list[str], dict[
     return grid, recipes
 
 
-def assembly_code(config: StudyConfig) -> dict[str, str]:
-    return closure([config.module("assemble"), config.module("spec"), "mdlsweep.sweep.cube"])
-
-
 def _check_size(config: StudyConfig, vector_length: int) -> None:
     sizes: dict[str, int] = {axis: len(v) for axis, v in {**config.grid, **config.thresholds}.items()}
     for name, variable in config.kind.variables.items():
@@ -149,5 +146,6 @@ def key_study(config: StudyConfig) -> Study:
         recipe_grid, recipes = _recipes(config, recipe_axes)
         length = int(kind.vector_length(config.grid, config.settings))
         _check_size(config, length)
-    whole = digest([config.name, config.resolved(), labels, recipe_grid, assembly_code(config)])
-    return Study(config, Keys(dict(labels), recipe_axes, recipe_grid, recipes, length, whole))
+    assembly = closure([config.module("assemble"), config.module("spec"), "mdlsweep.sweep.cube"])
+    whole = digest([config.name, config.resolved(), labels, recipe_grid, assembly])
+    return Study(config, Keys(dict(labels), recipe_axes, recipe_grid, recipes, length, assembly, whole))

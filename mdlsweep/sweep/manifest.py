@@ -41,13 +41,12 @@ def read_manifest(folder: Folder) -> Manifest:
     return Manifest.decode(folder.manifest.read_bytes(), folder.manifest)
 
 
-def check_manifest(folder: Folder) -> None:
-    """Refuse a folder of a newer format. A run does not need the old manifest otherwise."""
+def earlier_studies(folder: Folder) -> list[str]:
+    """The studies of the latest run, if that is known. A folder of a newer format is refused."""
     try:
-        if folder.manifest.is_file():
-            read_manifest(folder)
+        return list(read_manifest(folder).keys) if folder.manifest.is_file() else []
     except DamagedManifest:
-        pass
+        return []
 
 
 def write_manifest(config: Config, studies: Sequence[Study]) -> None:

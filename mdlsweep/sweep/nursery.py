@@ -18,5 +18,5 @@ ENVIRONMENT = {
 def start_nursery() -> None:
     """Start it in the background, unless it is running. This sets the environment of the calling command."""
     os.environ.update(ENVIRONMENT)
-    forkserver.set_forkserver_preload(["distributed", "numba", "scipy.linalg"])
+    forkserver.set_forkserver_preload(["mdlsweep.sweep.preload"])
     forkserver.ensure_running()

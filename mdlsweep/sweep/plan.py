@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from mdlsweep.sweep import seal
 from mdlsweep.sweep.config import Config
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.keys import Study, key_study
-from mdlsweep.sweep.manifest import check_manifest
+from mdlsweep.sweep.manifest import earlier_studies
 from mdlsweep.sweep.records import FAILED
 from mdlsweep.sweep.resources import IDLE_BYTES
 from mdlsweep.sweep.store import Segment, segments
@@ -71,7 +72,8 @@ def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[
     found = survey(study, files)
     todo = ~is_done(found.status)
     left = int(todo.sum())
-    if seal.is_finished(folder.cube(study.name), study.keys.digest):
+    cube = folder.cube(study.name)
+    if seal.is_finished(cube, study.keys.digest):
         found.reasons[0] = "lost from the store"
     for other in earlier if left else ():
         if other.config.kind_name == study.config.kind_name:
@@ -84,7 +86,7 @@ def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[
         failed=int((found.status == FAILED).sum()),
         reasons=found.count_reasons(),
         work=find_work(study, todo) if left else [],
-        current=not left and seal.is_current(folder.cube(study.name), study.keys.digest),
+        current=not left and seal.is_current(cube, study.keys.digest, seal.spell_checksum(found.checksum)),
     )
 
 
@@ -98,20 +100,22 @@ def check_memory(work: Sequence[Work], limit: float, holder: str) -> None:
 
 
 def _check_ours(folder: Folder, config: Config) -> None:
-    """A run replaces its cubes and its report, so in a new folder they must not be something else."""
-    if not folder.manifest.exists() and not folder.store.exists():
-        cubes = [folder.cube(study.name) for study in config.studies]
-        foreign = [cube for cube in cubes if cube.exists() and not seal.attributes(cube)]
-        if folder.report.exists() and len(foreign) == sum(cube.exists() for cube in cubes):
-            foreign.append(folder.report)
-        if foreign:
-            raise SweepError(f"results: {foreign[0]} is not mdlsweep's; move it, or choose another folder")
+    """A run replaces its manifest, cubes and report, so what stands under their names must be mdlsweep's."""
+    earlier = earlier_studies(folder)
+    ours = bool(earlier or segments(folder.store))
+    cubes = {study.name: folder.cube(study.name) for study in config.studies}
+    unknown = [cube for name, cube in cubes.items() if name not in earlier and not seal.attributes(cube)]
+    if not ours:
+        unknown.append(folder.manifest)
+        if not any(map(seal.attributes, cubes.values())):
+            unknown += [folder.report, folder.findings]
+    for path in filter(Path.exists, unknown):
+        raise SweepError(f"results: {path} is not mdlsweep's; move it, or choose another folder")
 
 
 def make_plan(config: Config, elsewhere: bool = False) -> Plan:
     """Plan without writing anything. `elsewhere` says that a Dask cluster of unknown memory will compute."""
     folder = Folder(config.results)
-    check_manifest(folder)
     _check_ours(folder, config)
     studies = [key_study(study) for study in config.studies]
     files = {study.kind_name: segments(folder.store, study.kind_name) for study in config.studies}

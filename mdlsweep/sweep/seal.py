@@ -2,9 +2,11 @@
 
 import json
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from mdlsweep.errors import SweepError
 from mdlsweep.sweep.folder import check_format
 
 METADATA = "zarr.json"
@@ -37,6 +39,25 @@ def is_finished(cube: Path, digest: str) -> bool:
     return found.get("digest") == digest and not found["unfinished_cells"]
 
 
-def is_current(cube: Path, digest: str) -> bool:
-    """Whether it is finished, and still whole."""
-    return is_finished(cube, digest) and json.loads(attributes(cube)["checksums"]) == checksums(cube)
+def spell_checksum(total: int) -> str:
+    return f"{total % 2**64:016x}"
+
+
+def is_current(cube: Path, digest: str, store_checksum: str) -> bool:
+    """Whether it is finished, shows the values that the store has now, and is still whole."""
+    found = attributes(cube)
+    if not is_finished(cube, digest) or found["store_checksum"] != store_checksum:
+        return False
+    return bool(json.loads(found["checksums"]) == checksums(cube))
+
+
+def check_cells(cubes: Iterable[Path]) -> None:
+    """Fail, with the first traceback, if any cell of these cubes did."""
+    problems = []
+    for cube in cubes:
+        if count := attributes(cube).get("unfinished_cells"):
+            first, name = json.loads(attributes(cube)["failures"])[0], cube.stem
+            cell = ", ".join(f"{axis}={value}" for axis, value in first["cell"].items())
+            problems.append(f"{count:,} cells of {name} failed. The first is {cell}:\n{first['traceback']}")
+    if problems:
+        raise SweepError("\n".join([*problems, "All other cells are stored; a rerun tries only these."]))

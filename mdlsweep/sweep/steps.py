@@ -3,7 +3,6 @@
 Each imports its heavy libraries itself, so that a job pays for its own step only.
 """
 
-import json
 import math
 import shutil
 import uuid
@@ -17,14 +16,13 @@ from mdlsweep.errors import SweepError
 from mdlsweep.sweep import seal
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.frozen import segment_prefix, shard_work
-from mdlsweep.sweep.keys import Study, assembly_code, key_study
-from mdlsweep.sweep.manifest import read_manifest
+from mdlsweep.sweep.keys import Study
 from mdlsweep.sweep.plan import check_memory
 from mdlsweep.sweep.recorder import Record, recording
 from mdlsweep.sweep.records import MISSING
 from mdlsweep.sweep.resources import IDLE_BYTES
 from mdlsweep.sweep.work import Work
-from mdlsweep.sweep.worker import other_code
+from mdlsweep.sweep.worker import check_own_code
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -61,15 +59,12 @@ def stage_cube(study: Study, folder: Folder, staged: Path) -> None:
     """Build a study's cube aside, and clear its place, so that one rename publishes it."""
     from mdlsweep.sweep.cube import assemble, write_cube
 
-    if key_study(study.config).keys.digest != study.keys.digest:
-        raise SweepError(f"the code or data of {study.name} changed since this run was planned; run it again")
-    if edited := other_code(assembly_code(study.config)):
-        raise SweepError(f"{edited[0]} was edited after this Python imported it; restart Python")
+    check_own_code(study.keys.assembly)
     cube = assemble(study, folder)
     if missing := int((cube["status"] == MISSING).sum()):
         raise SweepError(f"the store lacks {missing:,} cells of {study.name}; run the sweep again")
     write_cube(cube, staged)
-    if not seal.is_current(folder.cube(study.name), study.keys.digest):
+    if not seal.is_current(folder.cube(study.name), study.keys.digest, cube.attrs["store_checksum"]):
         retire(folder.cube(study.name), folder)
 
 
@@ -78,16 +73,3 @@ def retire(cube: Path, folder: Folder) -> None:
     if cube.exists():
         folder.runs.mkdir(parents=True, exist_ok=True)
         shutil.rmtree(cube.rename(folder.runs / f"retired-{uuid.uuid4().hex}"))
-
-
-def check_cells(folder: Folder) -> None:
-    """Fail, with the first traceback, if any cell of the latest run did."""
-    problems = []
-    for name in read_manifest(folder).keys:
-        attributes = seal.attributes(folder.cube(name))
-        if count := attributes.get("unfinished_cells"):
-            first = json.loads(attributes["failures"])[0]
-            cell = ", ".join(f"{axis}={value}" for axis, value in first["cell"].items())
-            problems.append(f"{count:,} cells of {name} failed. The first is {cell}:\n{first['traceback']}")
-    if problems:
-        raise SweepError("\n".join([*problems, "All other cells are stored; a rerun tries only these."]))

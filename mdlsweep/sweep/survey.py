@@ -1,7 +1,7 @@
 """Which of a study's cells the store holds, and why it lacks the others."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,10 @@ class Match:
 
     def column(self, name: str) -> np.ndarray:
         return self.cells.rows[name][self.rows]
+
+    def checksum(self) -> int:
+        """Of the finished cells' scalars. Checksums of parts add up, modulo 2⁶⁴, in any order."""
+        return int(self.column("scalars")[is_done(self.column("status"))].view(np.uint64).sum())
 
     def recipe_pairs(self, study: Study) -> Iterator[tuple[np.ndarray, dict[str, Any], dict[str, Any]]]:
         """Each stored recipe with the study's own for the same cells, and a mask of those cells."""
@@ -83,6 +87,7 @@ class Survey:
     #: Why each cell that is not done is to be computed, as a position in `reasons`.
     why: np.ndarray
     reasons: list[str] = field(default_factory=lambda: ["not in the store", "failed before"])
+    checksum: int = 0
 
     def count_reasons(self) -> dict[str, int]:
         why = np.where(self.status == FAILED, 1, self.why)[~is_done(self.status)]
@@ -100,6 +105,6 @@ def survey(study: Study, segments: Sequence[Segment]) -> Survey:
     shape = study.config.shape
     found = Survey(np.full(shape, MISSING, dtype=np.int8), np.zeros(shape, dtype=np.int16))
     for match in matches(study, segments):
-        claim(found.status, match)
+        found.checksum += claim(found.status, match).checksum()
         found.note_outdated(study, match)
-    return Survey(copy_to_aliases(study, found.status), copy_to_aliases(study, found.why), found.reasons)
+    return replace(found, status=copy_to_aliases(study, found.status), why=copy_to_aliases(study, found.why))

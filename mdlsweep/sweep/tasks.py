@@ -1,5 +1,6 @@
 """Tasks: batches of work in plain data, as a worker receives them."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.keys import Study, key_study, layout
 from mdlsweep.sweep.work import Work, largest_first
+from mdlsweep.sweep.worker import check_own_code
 
 # Long enough that scheduling is cheap; short enough that workers finish together and a kill loses little.
 SHORTEST, LONGEST = 0.2, 10.0
@@ -70,8 +72,9 @@ def make_tasks(work: Sequence[Work], workers: int) -> Iterator[Task]:
 
 
 def read_inputs(study: Study) -> dict[str, Any]:
-    """The study's data files, which must still be those that its keys were made from."""
+    """The study's data files. They and their readers must still be those that its keys were made from."""
     inputs = dict(study.config.kind.inputs(study.config.settings))
+    check_own_code({name: mark for name, mark in study.keys.assembly.items() if name in sys.modules})
     now = key_study(study.config).keys
     if (now.labels, now.recipe_grid) != (study.keys.labels, study.keys.recipe_grid):
         raise SweepError(f"the code or data of {study.name} changed since this run was planned; run it again")

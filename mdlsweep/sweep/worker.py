@@ -4,7 +4,6 @@ import hashlib
 import platform
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,10 +13,11 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-import psutil
 from threadpoolctl import ThreadpoolController
 
+from mdlsweep import _STAMPS, _stamp
 from mdlsweep.cells import Cell, Evaluate, Undefined
+from mdlsweep.errors import SweepError
 from mdlsweep.sweep.fingerprint import module_path, module_source
 from mdlsweep.sweep.records import FAILED, OK, UNDEFINED, Cells, Layout, row_type
 
@@ -30,7 +30,7 @@ def _running(module: str) -> str | None:
     path, source = module_path(module), module_source(module)
     if path is None or source is None:
         return None
-    if module in sys.modules and psutil.Process().create_time() + 1 < path.stat().st_mtime < time.time():
+    if module in sys.modules and _STAMPS.get(path) != _stamp(path):
         return None  # imported at some unknown time before or after an edit
     import_module(module)
     return source.fingerprint
@@ -39,6 +39,11 @@ def _running(module: str) -> str | None:
 def other_code(expected: Mapping[str, str]) -> list[str]:
     """The modules in which this process differs from the plan."""
     return [module for module, fingerprint in expected.items() if _running(module) != fingerprint]
+
+
+def check_own_code(expected: Mapping[str, str]) -> None:
+    if edited := other_code(expected):
+        raise SweepError(f"{edited[0]} was edited while this Python was running; start it again")
 
 
 @cache

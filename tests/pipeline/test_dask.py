@@ -67,11 +67,14 @@ def test_workers_with_no_shared_disk_join_and_die_and_the_cubes_are_the_local_on
 def test_workers_with_other_code_or_none_are_refused_by_name(project, scheduler, tmp_path):
     project.configure()
     bare = start_worker(project, scheduler, "bare", python=("-c", WITHOUT_MDLSWEEP))
+    good = start_worker(project, scheduler, "good")
     output = project.python("-c", CLIENT, fails=True)
+    assert project.all_calls() == []
     assert "worker bare" in output
     assert "cannot import mdlsweep" in output
-    bare.terminate()
-    bare.wait()
+    for worker in (bare, good):
+        worker.terminate()
+        worker.wait()
 
     with closing(Project(tmp_path / "elsewhere")) as remote:
         remote.edit("mdlsweep/studies/toy/double.py", "2 * seed", "3 * seed")

@@ -1,5 +1,6 @@
 """The real studies through Snakemake, the command line and Python."""
 
+import os
 import subprocess
 import sys
 import zipfile
@@ -15,6 +16,12 @@ from tests.pipeline.real import GRID, STUDIES
 from tests.support import sweep
 
 SNAKEMAKE = ["-m", "snakemake", "--cores", 2]
+NOTEBOOK = """
+import os, distributed, mdlsweep, mdlsweep.studies.toy.double as old
+os.replace("mdlsweep/studies/toy/backup", old.__file__)
+client = distributed.Client(processes=False, host="tcp://127.0.0.1", dashboard_address="127.0.0.1:0")
+mdlsweep.run("sweep.yaml", client)
+"""
 OWN_SNAKEFILE = """
 import mdlsweep
 
@@ -101,7 +108,7 @@ def test_a_users_own_rule_depends_on_a_cube_and_reruns_only_when_that_changes(pr
     assert (project.root / "copy.json").read_text() == (project.results / "toy.zarr/zarr.json").read_text()
 
 
-def test_a_plain_script_runs_a_sweep_into_the_same_store(project):
+def test_a_plain_script_runs_a_sweep_into_the_same_store_and_the_report_follows_an_extension(project):
     project.configure()
     (project.root / "script.py").write_text(
         "import mdlsweep\nprint(mdlsweep.run('sweep.yaml').toy.value.sum().item())"
@@ -109,6 +116,19 @@ def test_a_plain_script_runs_a_sweep_into_the_same_store(project):
     assert project.python("script.py").endswith("4.0\n")
     assert "Nothing to be done" in project.run(target=None)
     assert len(project.computed()) == 2
+
+    project.configure(seeds=37)
+    assert project.run(target=None).endswith("Report: results/sweep/report.html\n")
+    assert "37 cells" in (project.results / "report.html").read_text()
+
+
+def test_a_long_lived_python_refuses_to_run_code_that_was_replaced_after_its_import(project):
+    project.configure()
+    toy = project.root / "mdlsweep/studies/toy"
+    (toy / "backup").write_text("def apply(seed):\n    return 3 * seed\n")
+    os.utime(toy / "backup", (0, 0))
+    assert "other code in mdlsweep.studies.toy.double" in project.python("-c", NOTEBOOK, fails=True)
+    assert project.computed() == []
 
 
 def test_init_writes_a_config_that_plans_and_overwrites_nothing(tmp_path, monkeypatch):

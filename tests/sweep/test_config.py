@@ -122,9 +122,11 @@ def test_a_file_saved_on_windows_is_the_same_config():
     assert parse(text).results == Path("results/my")
 
 
-def test_a_folder_of_other_files_is_not_overwritten():
-    Path("gram.zarr").mkdir()
-    with pytest.raises(SweepError, match=r"gram\.zarr is not mdlsweep's"):
+@pytest.mark.parametrize("name", ["gram.zarr", "sweep.json", "report.html", "findings.json"])
+def test_a_users_file_under_one_of_our_names_is_not_overwritten(name):
+    Path("store").mkdir()
+    Path(name).write_text("{}")
+    with pytest.raises(SweepError, match=f"{name} is not mdlsweep's"):
         make_plan(parse(GRID + "studies: [gram]\nresults: ."))
 
 

@@ -40,6 +40,7 @@ def test_any_change_of_meaning_counts(old, new):
 
 def test_imports_are_followed_from_inside_functions_and_relative_ones_too():
     assert analyse(SOURCE, "mdlsweep.p").imports == {"mdlsweep.a.b", "mdlsweep.p.near"}
+    assert "mdlsweep.theory.bounds" in closure(analyse("import mdlsweep as s\ns.theory.bound_tail").imports)
 
 
 @pytest.mark.parametrize("kind", kind_names())

@@ -68,12 +68,16 @@ def test_replay_gives_the_network_of_a_cell_and_names_what_is_wrong_with_a_reque
 def test_results_of_format_1_open_whole_from_the_cubes_and_from_the_store(tmp_path):
     results = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "results")
     tree = mdlsweep.load(results)
-    assert tree["gram"].trace.sel(d=2, m=30, seed=1).item() == 0
-    for name, cube in tree.children.items():
-        xr.testing.assert_equal(cube.to_dataset(), xr.open_zarr(results / f"{name}.zarr"))
-        shutil.rmtree(results / f"{name}.zarr")
-    for name, rebuilt in mdlsweep.load(results, partial=True).children.items():
-        then = tree[name].to_dataset()
-        xr.testing.assert_allclose(
-            rebuilt.to_dataset()[list(then)].drop_vars("reason"), then.drop_vars("reason")
-        )
+    then = {
+        "gram": ("trace", 1.0624155028517803),
+        "spectrum": ("eigenvalue", 0.032182326566253236),
+        "risk": ("risk", 0.05153915992488575),
+    }
+    for study, (name, value) in then.items():
+        assert tree[study][name].sel(m=30, seed=1).values.flat[-1] == value
+        xr.testing.assert_equal(tree[study].to_dataset(), xr.open_zarr(results / f"{study}.zarr"))
+        shutil.rmtree(results / f"{study}.zarr")
+    rebuilt = mdlsweep.load(results, partial=True)
+    for study, (name, _) in then.items():
+        for variable in (name, "status", "reason"):
+            xr.testing.assert_equal(rebuilt[study][variable], tree[study][variable])

@@ -10,6 +10,7 @@ import xarray as xr
 
 import mdlsweep
 from mdlsweep.sweep import store
+from mdlsweep.sweep.clean import find_leftovers
 from mdlsweep.sweep.config import parse_config
 from mdlsweep.sweep.plan import make_plan
 from mdlsweep.sweep.records import Frame, frames
@@ -118,6 +119,32 @@ def test_a_cube_that_lost_a_part_is_not_loaded_and_is_rebuilt_from_the_store(tmp
     assert to_compute(tmp_path, {"gram": GRAM}) == 0
     sweep({"gram": GRAM}, results=tmp_path)
     xr.testing.assert_identical(mdlsweep.load(tmp_path), good)
+
+
+def test_a_cube_is_outdated_once_its_cells_were_computed_again_to_other_values(tmp_path, monkeypatch):
+    before = sweep({"gram": GRAM}, results=tmp_path / "mine")["gram"]
+    monkeypatch.setattr("mdlsweep.studies.gram.compute.prepare", lambda *_: lambda cell: {"trace": 7.0})
+    sweep({"gram": GRAM}, results=tmp_path / "upgraded")
+    shutil.rmtree(tmp_path / "mine/store")
+    (tmp_path / "upgraded/store").rename(tmp_path / "mine/store")
+    after = sweep({"gram": GRAM}, results=tmp_path / "mine")["gram"]
+    assert (before.trace != 7).all()
+    assert (after.trace == 7).all()
+
+
+def test_clean_takes_a_plugins_cells_for_outdated_only_once_it_is_edited(tmp_path):
+    plugin = tmp_path / "mine.py"
+    plugin.write_text("def target_flat(weights, rng):\n    return 0 * weights[0]\n")
+    risk = {"d": 2, "m": 9, "n": 5, "alpha": 2, "seeds": 2, "plugins": str(plugin)}
+    sweep({"risk": risk | {"target": ["flat", "principal"]}}, results=tmp_path)
+
+    def outdated(target):
+        planned = plan(tmp_path, {"risk": risk | {"target": target}})
+        return dict(find_leftovers([planned.studies[0].study], planned.folder).counts)
+
+    assert outdated("flat") == outdated("principal") == {}
+    plugin.write_text(plugin.read_text().replace("0 *", "0.1 *"))
+    assert outdated("flat") == {("risk", "your own file"): 2}
 
 
 def test_results_of_a_newer_format_are_refused_by_name(tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 rule page:
     input:
-        ancient(sweep.cubes),
+        sweep.cubes,
     output:
         page=sweep.report,
         figures=report(
@@ -26,7 +26,8 @@ rule page:
 # Last, so that a failed cell makes the run fail only once everything else is built.
 rule check:
     input:
-        rules.page.output.page,
+        page=rules.page.output.page,
+        cubes=sweep.cubes,
     output:
         touch(f"{sweep.runs}/{{run}}/checked"),
     log:
@@ -36,6 +37,5 @@ rule check:
         "../envs/job.yaml"
     params:
         command=sweep.command,
-        results=lambda wildcards: sweep.results,
     shell:
-        "{params.command} check --results={params.results:q} --log={log:q}"
+        "{params.command} check --log={log:q} --cubes {input.cubes:q}"
