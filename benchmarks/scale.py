@@ -17,16 +17,32 @@ from mdlsweep.sweep.execute import execute
 from mdlsweep.sweep.frozen import draft
 from mdlsweep.sweep.plan import make_plan
 from mdlsweep.sweep.recorder import recording
+from mdlsweep.sweep.records import OK, Cells
+from mdlsweep.sweep.tasks import make_tasks
+from mdlsweep.sweep.worker import blank_rows
+
+
+def _fill_store(results: Path, config: dict) -> None:
+    """Random numbers in place of values: the machinery does not look at them, and they compress worst."""
+    plan = make_plan(parse_config(config | {"results": results}))
+    random = np.random.default_rng(0)
+    with recording(plan.folder, "", plan.work) as record:
+        for task in make_tasks(plan.work, workers=100):
+            rows = blank_rows(task.payload())
+            rows["status"], rows["scalars"] = OK, random.uniform(0.1, 0.9, rows["scalars"].shape)
+            data = Cells(rows, np.empty((0, 0)), []).encode()
+            record(task, {"record": data, "cells": len(rows), "failed": 0, "environment": {}})
 
 
 def _many_cells(folder: Path, cells: int) -> Iterator[dict]:
-    name, widths = f"cells{cells}", list(range(10, 110, 10))
-    config = {"studies": {"gram": {"d": 2, "m": widths, "seeds": cells // len(widths)}}}
-    usages = {"a whole run": snakemake(folder, name, config, report=False)}
-    usages["plan"] = python(folder, "-m", "mdlsweep", "plan", f"{name}.json")
-    config["studies"]["gram"]["delta"] = 0.3
-    usages["a dry run"] = snakemake(folder, name, config, "--dry-run")
-    usages["a run that only assembles"] = snakemake(folder, name, config, report=False)
+    """A `risk` study, whose cells are the widest."""
+    name, tens = f"cells{cells}", list(range(100, 1100, 100))
+    config = {"studies": {"risk": {"d": 5, "m": tens, "n": tens, "alpha": [2, 4], "seeds": cells // 200}}}
+    usages = {"dry run, none stored": snakemake(folder, name, config, "--dry-run")}
+    _fill_store(folder / "results" / name, config)
+    usages["plan, all stored"] = python(folder, "-m", "mdlsweep", "plan", f"{name}.json")
+    usages["a run that assembles"] = snakemake(folder, name, config, report=False)
+    usages["dry run, cube built"] = snakemake(folder, name, config, "--dry-run")
     files = sum(path.is_file() for path in (folder / "results" / name).rglob("*"))
     for work, usage in usages.items():
         note = f"peak {usage.megabytes:.0f} MB; {files} files"

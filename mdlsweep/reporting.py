@@ -3,8 +3,9 @@
 import json
 import shutil
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from mdlsweep.sweep import seal
 from mdlsweep.sweep.fingerprint import ROOT, digest
@@ -15,11 +16,12 @@ def _checksum(path: Path) -> int | None:
     return zlib.crc32(path.read_bytes()) if path.is_file() else None
 
 
-def _inputs(folder: Folder, studies: Iterable[str]) -> str:
-    """A digest of the cubes and of the code that reports on them."""
+def _inputs(cubes: Iterable[Mapping[Any, Any]]) -> str:
+    """A digest of the cubes, given their attributes, and of the code that reports on them."""
     code = [ROOT / "mdlsweep" / part for part in ("report", "analysis", "theory")]
     files = sorted(path for part in code for path in part.rglob("*.*") if "__pycache__" not in path.parts)
-    return digest([[seal.attributes(folder.cube(name)) for name in studies], list(map(_checksum, files))])
+    marks = [[cube.get(key) for key in ("digest", "store_checksum", "failures", "adopted")] for cube in cubes]
+    return digest([marks, list(map(_checksum, files))])
 
 
 def _stamp(folder: Folder) -> Path:
@@ -47,7 +49,7 @@ def build_report(folder: Folder) -> Path:
     outputs = {
         str(path.relative_to(folder.root)): _checksum(path) for path in [page, folder.findings, *figures]
     }
-    stamp = {"inputs": _inputs(folder, tree.children), "outputs": outputs}
+    stamp = {"inputs": _inputs(cube.attrs for cube in tree.children.values()), "outputs": outputs}
     write_atomically(_stamp(folder), [json.dumps(stamp).encode()])
     return page
 
@@ -58,7 +60,7 @@ def report_is_current(folder: Folder, studies: Iterable[str]) -> bool:
     except (OSError, ValueError):
         return False
     intact = all(_checksum(folder.root / name) == checksum for name, checksum in stamp["outputs"].items())
-    return intact and stamp["inputs"] == _inputs(folder, studies)
+    return intact and stamp["inputs"] == _inputs(seal.attributes(folder.cube(name)) for name in studies)
 
 
 def print_summary(folder: Folder, studies: Iterable[str]) -> None:
