@@ -20,6 +20,7 @@ app = typer.Typer(
     help="Measure Gram concentration, Fisher spectra and MDL risk against their bounds.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
 )
 
@@ -73,16 +74,34 @@ def init(
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def run(context: typer.Context, config: Annotated[Path, typer.Argument(help="A config file.")]) -> None:
+def run(
+    context: typer.Context,
+    config: Annotated[Path, typer.Argument(help="A config file.")],
+    cores: Annotated[str | None, typer.Option(metavar="N", help="By default, all of this machine's.")] = None,
+) -> None:
     """Compute what is missing, and build the cubes and the report. Further options go to Snakemake."""
     from mdlsweep.sweep.yamlfile import read_yaml
 
+    if str(config).startswith("-"):
+        raise SweepError(f"give the config file first: mdlsweep run my.yaml {config} ...")
+    if config.is_dir():
+        raise SweepError(f"{config} is a folder; `run` takes a config file, which `mdlsweep init` writes")
+    if cores not in (None, "all") and not (str(cores).isdecimal() and int(str(cores))):
+        raise SweepError(f"--cores takes a positive whole number or `all`, not {cores!r}")
     if "__use_yte__" in read_yaml(config):  # Snakemake would run the Python in such a file
         raise SweepError(f"{config}: unknown key '__use_yte__'")
     # With a profile or an executor, --cores would cap each cluster job at this machine's cores.
-    placing = ("-c", "--cores", "-j", "--jobs", "-e", "--executor", "--profile", "--workflow-profile")
-    cores = [] if any(option.startswith(placing) for option in context.args) else ["--cores", "all"]
-    options = [*cores, "--configfile", str(config.absolute()), "--snakefile", bundle.SNAKEFILE, *context.args]
+    placing = ("-c", "-j", "--jobs", "-e", "--executor", "--profile", "--workflow-profile")
+    if cores is None and not any(option.startswith(placing) for option in context.args):
+        cores = "all"
+    options = ["--cores", cores] if cores else []
+    options += ["--configfile", str(config.absolute()), "--snakefile", bundle.SNAKEFILE, *context.args]
+    if context.args:  # Snakemake answers a mistyped option with a hundred lines of usage
+        from snakemake.cli import get_argument_parser
+
+        parser = get_argument_parser()
+        parser.prog, parser.usage = "mdlsweep run", "%(prog)s CONFIG [the options in `snakemake --help`]"
+        parser.parse_args(options)
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *options])
 
 

@@ -1,0 +1,39 @@
+"""`mdlsweep run` hands Snakemake the right options, and refuses wrong ones briefly."""
+
+import pytest
+from typer.testing import CliRunner
+
+from mdlsweep.cli import app
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Invoke the command, and give its result and the command lines that it would start."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my.yaml").write_text("studies: {gram: {d: 3, m: 50, seeds: 2}}")
+    started = []
+    monkeypatch.setattr("os.execv", lambda program, words: started.append(" ".join(words)))
+    return lambda line: (CliRunner().invoke(app, ["run", *line.split()]), started)
+
+
+@pytest.mark.parametrize(
+    ("line", "cores"), [("my.yaml", "all"), ("--cores 3 my.yaml", "3"), ("my.yaml -n --cores=3", "3")]
+)
+def test_cores_may_come_anywhere(run, line, cores):
+    _, (command,) = run(line)
+    assert f"--cores {cores} " in command
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("my.yaml --coers 2", "unrecognized arguments: --coers"),
+        ("my.yaml --cores 0", "positive whole number"),
+        ("-n my.yaml", "config file first"),
+        (".", "is a folder"),
+    ],
+)
+def test_a_wrong_command_starts_nothing(run, line, cause):
+    result, started = run(line)
+    message = f"{result.output}{result.exception}"
+    assert cause in message and len(message.splitlines()) < 5 and not started
