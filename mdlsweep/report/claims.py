@@ -92,14 +92,20 @@ def verdict_sentence(rows: list[dict[str, Any]]) -> str:
 
     if not verdicts:
         return "No claim applies to these cells."
-    parts = [
-        f"Violated: {', '.join(violated)}." if (violated := claims("violated")) else "No claim is violated.",
-    ]
-    if held := claims("held", "held where decided"):
-        parts.append(f"{len(held)} of {len(verdicts)} held wherever the data decide.")
+    violated, held = claims("violated"), claims("held", "held where decided")
+    if len(held) == len(verdicts):
+        every = {1: held[0], 2: "both claims"}.get(len(held), f"all {len(held)} claims")
+        return f"The data support {every}."
+    if violated:
+        parts = [f"Violated: {', '.join(violated)}.", *([f"Supported: {_listed(held)}."] if held else [])]
+    else:
+        parts = [f"The data support {_listed(held)}; none is violated." if held else "No claim is violated."]
     if undecided := claims("undecided"):
-        which = ", ".join(undecided) if len(undecided) < 3 else f"{len(undecided)} claims"
-        parts.append(f"Too few seeds to decide: {which}.")
+        parts.append(f"Too few seeds for: {_listed(undecided)}.")
     if vacuous := claims("vacuous"):
-        parts.append(f"Vacuous on this grid: {', '.join(vacuous)}.")
+        parts.append(f"Vacuous here: {_listed(vacuous)}.")
     return " ".join(parts)
+
+
+def _listed(claims: list[str]) -> str:
+    return " and ".join(claims) if len(claims) < 3 else f"{len(claims)} claims"

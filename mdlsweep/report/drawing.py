@@ -40,19 +40,39 @@ class Plot:
         self.draw, self.along, self.name = draw, along, draw.__name__
         self.caption = " ".join((draw.__doc__ or "").split())
 
-    def __call__(self, cube: xr.Dataset | xr.DataTree, ax: "Axes | None" = None, **selectors: Any) -> "Axes":
+    def __call__(
+        self,
+        cube: xr.Dataset | xr.DataTree,
+        ax: "Axes | None" = None,
+        *,
+        bare: bool = False,
+        **selectors: Any,
+    ) -> "Axes":
         if ax is not None:
             self.draw(as_dataset(cube), ax, **selectors)
+            if bare:
+                _strip(ax)
             return ax
         from matplotlib import pyplot  # so that a notebook shows it; the report passes its own Axes
 
         ax = add_axes(sheet := pyplot.figure(figsize=SIZE))
         try:
-            legend_beside(self(cube, ax, **selectors))
+            legend_beside(self(cube, ax, bare=bare, **selectors))
         except BaseException:
             pyplot.close(sheet)
             raise
         return ax
+
+
+def _strip(ax: "Axes") -> None:
+    """Remove the title, the slice, the legend and its slopes, which a paper gives in its own caption."""
+    ax.set_title("", loc="left")
+    for artist in ax.findobj(lambda artist: artist.get_gid() == "slice"):
+        artist.remove()
+    if legend := ax.get_legend():
+        legend.remove()
+    for line in ax.lines:
+        line.set_label(str(line.get_label()).partition(": slope")[0])
 
 
 def figure(along: str | None = None) -> Callable[[Callable[..., None]], Plot]:
@@ -153,7 +173,14 @@ def _logarithmic(ax: "Axes", name: str) -> None:
     from matplotlib import ticker
 
     axis = getattr(ax, f"{name}axis")
-    least, most = axis.get_minpos(), axis.get_data_interval()[1]
+    # The limits apply to every panel that shares the axis, so they must cover the data of all.
+    sharing = [
+        getattr(each, f"{name}axis") for each in getattr(ax, f"get_shared_{name}_axes")().get_siblings(ax)
+    ]
+    least, most = (
+        min(each.get_minpos() for each in sharing),
+        max(each.get_data_interval()[1] for each in sharing),
+    )
     if not 0 < least <= most < math.inf:
         return
     ax.set(**{f"{name}scale": "log"})
@@ -190,7 +217,17 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: 
         x = words if x in words.split() else f"{words}, {SYMBOLS.get(x, x)}"
     subtitle = plain(describe(shown), 105)
     ax.set_title(plain(title), loc="left", fontsize=11, y=1, pad=11 + 10 * len(subtitle.splitlines()))
-    ax.annotate(subtitle, (0, 1), (0, 6), "axes fraction", "offset points", size=8, color=GREY, va="bottom")
+    ax.annotate(
+        subtitle,
+        (0, 1),
+        (0, 6),
+        "axes fraction",
+        "offset points",
+        size=8,
+        color=GREY,
+        va="bottom",
+        gid="slice",
+    )
     ax.set_xlabel(plain(x))
     ax.set_ylabel(plain(y))
     ax.spines[["top", "right"]].set_visible(False)

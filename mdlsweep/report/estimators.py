@@ -9,7 +9,7 @@ import xarray as xr
 
 from mdlsweep.report.drawing import GREY, band, curve, estimate, figure, finish, number, style
 from mdlsweep.report.marks import mark
-from mdlsweep.report.slices import NothingToShow, take, where
+from mdlsweep.report.slices import NothingToShow, briefly, take
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -136,22 +136,33 @@ def _times(ratio: list[np.ndarray]) -> str:
     return f"{middle}×" + (f" (95%: {low} to {high})" if low and high else "")
 
 
-def _ranking(cube: xr.Dataset) -> str:
+def _ranked(cube: xr.Dataset) -> tuple[str, list[str]]:
+    """An opening that names the slice and the reference, and the others' ratios from best to worst."""
     part, (reference, *others) = _compared(cube, [], {})
     ratios = {name: ratio for name in others if np.isfinite((ratio := _ratio(part.kl, name, reference))[0])}
     if not ratios:
         raise NothingToShow("no two estimators have values for every seed")
-    listed = ", ".join(
-        f"{name} {_times(ratios[name])}" for name in sorted(ratios, key=lambda name: ratios[name][0])
-    )
-    return f"KL relative to {reference} at {where(part.kl)}, paired by seed: {listed}."
+    listed = [f"{name} {_times(ratios[name])}" for name in sorted(ratios, key=lambda name: ratios[name][0])]
+    return f"KL relative to {reference} at {briefly(part.kl)}", listed
+
+
+def _extremes(cube: xr.Dataset) -> str:
+    opening, listed = _ranked(cube)
+    if len(listed) < 3:
+        raise NothingToShow("the ranking is as short")
+    return f"{opening}: from {listed[0]} to {listed[-1]}."
+
+
+def _ranking(cube: xr.Dataset) -> str:
+    opening, listed = _ranked(cube)
+    return f"{opening}, paired by seed: {', '.join(listed)}."
 
 
 def _gain(cube: xr.Dataset) -> str:
     part, smaller = _degree4(cube, [], {})
     if np.isnan((ratio := _ratio(part.kl, "mdl_degree4", smaller))[0]):
         raise NothingToShow("some seeds lack a value")
-    text = f"With most to gain ({where(part.kl)}), mdl_degree4 has {_times(ratio)} the KL of {smaller}"
+    text = f"With most to gain ({briefly(part.kl)}), mdl_degree4 has {_times(ratio)} the KL of {smaller}"
     bounds = [float(estimate(part.bound.sel(estimator=name))[0]) for name in ("mdl_degree4", smaller)]
     if np.isfinite(bounds).all():
         text += f", and a bound of {number(bounds[0], digits=2)} against {number(bounds[1], digits=2)}"
@@ -167,15 +178,16 @@ def _early_stop(cube: xr.Dataset) -> str:
     if np.isnan(list(shares.values())).any():
         raise NothingToShow("some seeds lack a value")
     return (
-        f"At its early stop with {where(part.training_time)}, gradient descent has learnt {shares[2]:.0%} of "
-        f"degree 2, the last that MDL codes, and {shares[4]:.0%} of degree 4, which MDL drops."
+        f"At its early stop with {briefly(part.training_time)}, gradient descent has learnt "
+        f"{shares[2]:.0%} of degree 2, the last that MDL codes, and {shares[4]:.0%} of degree 4, "
+        "which MDL drops."
     )
 
 
 def findings(cube: xr.Dataset) -> list[str]:
     """How the estimators rank, what `mdl_degree4` buys, and how far early stopping resembles MDL."""
     found = []
-    for finding in (_ranking, _gain, _early_stop):
+    for finding in (_extremes, _ranking, _gain, _early_stop):
         with contextlib.suppress(NothingToShow):
             found.append(finding(cube))
     return found

@@ -32,11 +32,10 @@ class Picture:
 
 @contextmanager
 def _house_style() -> Iterator[None]:
-    """The same figures whatever the user's matplotlibrc, but for the kind of font that a journal asks for."""
-    fonts = matplotlib.rcParams["pdf.fonttype"]
+    """The same figures whatever the user's matplotlibrc, in TrueType: journals refuse Type 3 fonts."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
-        matplotlib.rcParams["pdf.fonttype"] = fonts
+        matplotlib.rcParams["pdf.fonttype"] = 42
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
         yield
 

@@ -19,7 +19,7 @@ from mdlsweep.report.claims import claim_rows, kind_of, verdict_sentence
 from mdlsweep.report.drawing import number
 from mdlsweep.report.gallery import Picture, draw_all, save_all
 from mdlsweep.report.health import Trouble, troubles
-from mdlsweep.report.slices import counted
+from mdlsweep.report.slices import counted, unless_stated
 
 MOST_LISTED = 24
 
@@ -30,7 +30,8 @@ class Section:
 
     name: str
     cube: xr.Dataset
-    findings: list[str]
+    headlines: list[str]  # the few that a run prints
+    details: list[str]
     claims: list[dict[str, Any]]
     pictures: list[Picture]
     troubles: list[Trouble]
@@ -41,15 +42,16 @@ def _section(name: str, cubes: dict[str, xr.Dataset]) -> Section:
     if hasattr(kind, "beside"):
         cube = kind.beside(cube, cubes.values())
     claims, found = claim_rows(name, cube), troubles(cube)
-    findings = [verdict_sentence(claims), *kind.findings(cube)]
+    findings = kind.findings(cube)
+    headlines = [verdict_sentence(claims), *findings[:1]]
     states: Counter[str] = Counter()
     for trouble in found:
         states[trouble.state] += trouble.count
     if states:
         counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
         counts = counts.replace("unproved", "where the search is not proved optimal")
-        findings.append(f"Of {counted(cube.status.size, 'cell')}: {counts}.")
-    return Section(name, cube, findings, claims, draw_all(cube, kind.FIGURES), found)
+        headlines.append(f"Of {counted(cube.status.size, 'cell')}: {counts}.")
+    return Section(name, cube, headlines, findings[1:], claims, draw_all(cube, kind.FIGURES), found)
 
 
 def _abridged(value: Any) -> Any:
@@ -90,13 +92,18 @@ def write_report(tree: xr.DataTree, folder: Path) -> Path:
     folder = Path(folder)
     cubes = cubes_of(tree)
     sections = [_section(name, cubes) for name in cubes]
+    usual = unless_stated(cubes.values())
     page = _template().render(
         title=folder.resolve().name,
         sections=sections,
+        usual=usual,
         config=_config(tree, sections),
         false_alarm=verdicts.FALSE_ALARM,
     )
-    findings = [{"study": section.name, "finding": text} for section in sections for text in section.findings]
+    findings = [
+        {"study": section.name, "finding": text} for section in sections for text in section.headlines
+    ]
+    findings += [{"study": "(all)", "finding": usual}] if usual else []
     save_all({section.name: section.pictures for section in sections}, folder / "figures")
     for name, text in (("findings.json", json.dumps(findings, indent=1)), ("report.html", page)):
         with replacing(folder / name) as aside:

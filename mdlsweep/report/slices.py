@@ -1,6 +1,6 @@
 """Choosing the slice of a cube that a figure or a finding shows, and saying which it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,12 @@ _PREFERRED: Mapping[str, Any] = {
     "d": 5,
     "m": 1e18,
     "n": 1e18,
-    "directions": 1e18,
+    "directions": 10,
     "delta": 0.1,
     "epsilon": 0.5,
 }
+#: A finding names these axes only where they depart from the values above.
+USUAL = ("alpha", "sigma", "tau", "target", "estimator")
 
 
 class NothingToShow(SweepError):
@@ -79,6 +81,20 @@ def where(data: xr.DataArray | xr.Dataset) -> str:
     fixed = {str(dim): value for dim, value in data.coords.items() if value.ndim == 0 and dim != "statistic"}
     order = ["design", "directions", "d", "m", "n", "alpha", "sigma", "target", "estimator", *DRAWS, *fixed]
     return ", ".join(named(dim, fixed[dim]) for dim in sorted(fixed, key=order.index))
+
+
+def briefly(data: xr.DataArray | xr.Dataset) -> str:
+    """`where` for a finding: without the coordinates that have their usual values."""
+    usual = [dim for dim in USUAL if dim in data.coords and data[dim].values.tolist() == _PREFERRED[dim]]
+    return where(data.drop_vars(usual))
+
+
+def unless_stated(cubes: Iterable[xr.Dataset]) -> str:
+    """The values that `briefly` may leave out for these cubes; empty if there are none."""
+    axes = [cube[dim] for cube in cubes for dim in USUAL if dim in cube.coords]
+    present = {axis.name for axis in axes if _PREFERRED[str(axis.name)] in axis.values.tolist()}
+    usual = ", ".join(named(dim, _PREFERRED[dim]) for dim in USUAL if dim in present)
+    return usual and f"Unless stated, {usual}."
 
 
 def counted(count: int, noun: str) -> str:

@@ -116,8 +116,10 @@ def test_a_change_of_parity_is_a_finding_and_no_violation(small_tree):
     cube["risk"] = widest / xr.where(cube.m == 200, 3, 1)
     same, flipped = (cube.assign(even_axes=cube.even_axes * 0 + axes * (cube.m == 200)) for axes in (10, 11))
     assert (violated(same), violated(flipped)) == ({"Independence of m (risk)"}, set())
-    assert "up to 3.0×" in " ".join(risk.findings(flipped))
-    assert "3.0×" not in " ".join(risk.findings(same))
+    for part in (same, flipped):  # the finding leaves no case out
+        assert "by up to 3×" in " ".join(risk.findings(part))
+    assert "by up to" not in " ".join(risk.findings(flipped.isel(seed=[0])))
+    assert "by up to" not in " ".join(risk.findings(cube.assign(risk=widest + 0 * cube.m)))
 
 
 def test_the_groups_are_ranks_1_then_d_then_the_rest_up_to_D(small_tree):
@@ -159,10 +161,10 @@ def test_one_seed_decides_no_mean(small_tree):
 def test_the_sentence_leads_with_violations_on_any_basis():
     verdicts = [("A", "held"), ("A", "violated"), ("B", "undecided"), ("B", "held"), ("C", "vacuous")]
     rows = [{"claim": claim, "verdict": verdict, "checked": 1} for claim, verdict in verdicts]
-    assert (
-        verdict_sentence(rows)
-        == "Violated: A. 1 of 3 held wherever the data decide. Vacuous on this grid: C."
-    )
+    assert verdict_sentence(rows) == "Violated: A. Supported: B. Vacuous here: C."
+    assert verdict_sentence(rows[2:]) == "The data support B; none is violated. Vacuous here: C."
+    assert verdict_sentence(rows[2:3]) == "No claim is violated. Too few seeds for: B."
+    assert verdict_sentence([rows[0], rows[3]]) == "The data support both claims."
 
 
 def test_what_is_no_cube_is_refused(small_tree):

@@ -176,3 +176,18 @@ def test_dollars_stay_text():
 
 def test_numbers_are_short():
     assert [number(value) for value in (0, 0.02, -300, 1e4, 2e-5)] == ["0", "0.02", "−300", "10⁴", "2×10⁻⁵"]
+
+
+def test_a_bare_plot_keeps_the_curves_and_drops_the_words(small_tree):
+    full, bare = (plots.risk_chain(small_tree["risk"], Figure().subplots(), bare=b) for b in (False, True))
+    assert full.get_title("left") and full.texts and full.get_legend()
+    assert not (bare.get_title("left") or bare.texts or bare.get_legend())
+    assert len(bare.lines) == len(full.lines) and "risk" in bare.get_legend_handles_labels()[1]
+
+
+def test_panels_that_share_an_axis_keep_all_their_data_in_view(small_tree):
+    cube = small_tree["risk"].to_dataset()
+    left, right = Figure().subplots(1, 2, sharey=True)
+    plots.risk_chain(cube.assign(risk=cube.risk / 1000), left)
+    plots.risk_chain(cube, right)
+    assert left.get_ylim()[0] < left.dataLim.minposy < right.dataLim.minposy / 100

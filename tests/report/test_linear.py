@@ -26,10 +26,11 @@ def test_findings_name_the_void_bound_and_the_best_directions(cube):
     void, decay, raw, scaled = linear.findings(cube)
     assert "‖ṽ‖ ≥ 1" in void and "raw" in void and "scaled" not in void
     assert "bound" not in raw
-    assert "target = response" in scaled and scaled.endswith("at D = 10.")
+    assert "target = response" in scaled and "bound is least at D = 10 (" in scaled
     part = cube.sel(design="decay", target="principal").mean(["seed", "replicate"]).squeeze()
     risk, bound = (f"at D = {part[name].idxmin('directions').item():.0f}" for name in ("risk", "bound"))
-    assert risk != bound and f"{risk} and" in decay and decay.endswith(f"{bound} (the largest swept).")
+    assert risk != bound and f"risk is least {risk} (" in decay
+    assert f"bound is least {bound} (" in decay and decay.endswith(", the largest swept).")
 
 
 def test_the_figures_show_beta_and_star_each_minimum(cube):

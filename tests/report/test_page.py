@@ -43,7 +43,8 @@ def test_figures_with_something_to_show_are_saved_in_both_formats(page):
     assert names == {
         f"{n}.{s}" for n in ("risk_chain", "bound_terms", "risk_against_m") for s in ("png", "pdf")
     }
-    assert (page.parent / "figures/mine/risk_chain.pdf").read_bytes().startswith(b"%PDF")
+    pdf = (page.parent / "figures/mine/risk_chain.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/FontFile2" in pdf and b"/Type3" not in pdf
 
 
 def test_the_findings_come_from_the_data(page, troubled):
@@ -51,8 +52,12 @@ def test_the_findings_come_from_the_data(page, troubled):
     assert findings[0].startswith("Violated: Sharp bound.")
     point = troubled["mine"].to_dataset().sel(m=400, n=3000, target="principal")
     assert f"Mean risk is {float(point.risk.mean()):.2g} at d = 5, m = 400, n = 3,000" in findings[1]
-    assert f"{float(point.bound.mean() / point.risk.mean()):,.0f}× the risk" in findings[2]
-    assert findings[-1] == "Of 192 cells: 1 failed, 64 undefined, 1 where the search is not proved optimal."
+    assert f"bound is {float(f'{float(point.bound.mean() / point.risk.mean()):.2g}'):g}× that" in findings[1]
+    assert findings[2:] == [
+        "Of 192 cells: 1 failed, 64 undefined, 1 where the search is not proved optimal.",
+        "Unless stated, α = 2, σ = 1, target = principal, estimator = mdl.",
+    ]
+    assert "on to resolvability" in page.read_text()
 
 
 def test_a_new_report_removes_only_its_own_stale_figures(page, troubled, tmp_path):

@@ -3,7 +3,7 @@
 `claims(cube) -> list[Judgement]`
     From the helpers of `mdlsweep.report.verdicts`.
 `findings(cube) -> list[str]`
-    A few short sentences computed from the data, the most important first. The report adds the verdicts.
+    A few sentences computed from the data. A run prints the verdicts and the first, so that one is short.
 `FIGURES`
     A tuple of functions made by `mdlsweep.report.drawing.figure`.
 `beside(cube, cubes) -> Dataset`, optionally

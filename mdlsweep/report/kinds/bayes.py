@@ -7,7 +7,7 @@ import xarray as xr
 
 from mdlsweep.analysis.cubes import as_dataset
 from mdlsweep.report.drawing import curve, figure, finish, number, style
-from mdlsweep.report.slices import NothingToShow, named, take, where
+from mdlsweep.report.slices import NothingToShow, briefly, named, take
 from mdlsweep.report.verdicts import Claim, Judgement, always_at_most, mean_at_most
 
 if TYPE_CHECKING:
@@ -60,17 +60,20 @@ def findings(cube: xr.Dataset) -> list[str]:
         return number(mean[name].item(), digits=2)
 
     found = [
-        f"At {where(mean)}, the predictive's KL risk is {value('kl')}, the time-averaged estimator's "
-        f"{value('averaged_kl')}, and the time-average risk {value('time_average_risk')}."
+        f"At {briefly(mean)}, the predictive's KL risk is {value('kl')}, "
+        f"and its average over time {value('time_average_risk')}."
     ]
+    detail = f"The time-averaged estimator's is {value('averaged_kl')}."
     if mean.bound_box.notnull():
-        found[0] += f" Its bounds are {value('bound_gaussian')} and, by the talk's box, {value('bound_box')}."
+        found[0] += f" The talk bounds that by {value('bound_box')}."
+        detail += f" The bound by the best Gaussian is {value('bound_gaussian')}."
+    found.append(detail)
     if "mdl_kl" in cube and cube.mdl_kl.count():
         pair = take(cube, "mdl_kl", [], {})
         ratio = pair.mdl_kl.mean() / pair.kl.where(pair.mdl_kl.notnull()).mean()
         found.append(
             f"On the same data, MDL with {named('alpha', cube.mdl_kl.alpha)} has {ratio.item():,.2f} times "
-            f"the predictive's KL at {where(pair)}; over the grid it has the lower KL in "
+            f"the predictive's KL at {briefly(pair)}; over the grid it has the lower KL in "
             f"{int((cube.mdl_kl < cube.kl).sum()):,} of {int(cube.mdl_kl.count()):,} cells."
         )
     return found

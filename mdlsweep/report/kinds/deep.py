@@ -31,9 +31,9 @@ def findings(cube: xr.Dataset) -> list[str]:
     slack = cube.bound / cube.loss.where(cube.loss > 0)
     least, median = (number(value, digits=2) for value in slack.quantile([0, 0.5]).values)
     return [
-        f"At {named('delta', cube.delta)} the bound is vacuous, above the loss of predicting 0, for "
-        f"{vacuous:,} of {counted(networks, 'network')}. It is {median} times the loss at the median, and "
-        f"{least} times at the least.",
+        f"At {named('delta', cube.delta)} the bound is vacuous for {vacuous:,} of "
+        f"{counted(networks, 'network')}, and never under {least} times the loss.",
+        f"At the median it is {median} times the loss.",
         f"{int((cube.likelihood_ratio < 0).sum()):,} of the networks over-fit, with a likelihood above the "
         f"truth's. On new inputs {int((cube.test_loss < cube.null_loss).sum()):,} beat predicting 0.",
     ]

@@ -44,20 +44,20 @@ def findings(cube: xr.Dataset) -> list[str]:
         return []
     d, epsilon, widest = int(part.d), float(part.epsilon), part.spectral_deviation.isel(m=-1)
     found = []
+    enough = part.m[part.assumption1_probability >= 0.5]
+    if enough.size and d > 4:
+        paper = number(concentration.lemma3_width(d, epsilon, 0.5), digits=2)
+        sharp = number(concentration.assumption1_width_sharp(d, epsilon, 0.5), digits=2)
+        found.append(
+            f"At d = {d}, m = {show(enough[0])}, {float(part.assumption1_probability.sel(m=enough[0])):.1%} "
+            f"of networks have ε₁ ≤ {show(epsilon)}. To promise 50%, Lemma 3 needs m = {paper}, "
+            f"the sharp bound {sharp}."
+        )
     if exponent := fit_exponent(part.spectral_deviation, "m"):
         found.append(f"At d = {d}, ε₁ goes as m to the power {exponent}.")
     elif widest.notnull().all():
         found.append(
             f"At d = {d}, m = {show(widest.m)}, ε₁ averages {number(float(widest.mean()), digits=2)}."
-        )
-    enough = part.m[part.assumption1_probability >= 0.5]
-    if enough.size and d > 4:
-        paper = concentration.lemma3_width(d, epsilon, 0.5)
-        sharp = concentration.assumption1_width_sharp(d, epsilon, 0.5)
-        found.append(
-            f"At d = {d}, at least half the seeds have ε₁ ≤ {show(epsilon)} at m = {show(enough[0])}. "
-            f"To promise that, Lemma 3 needs m = {number(paper, digits=2)} "
-            f"and the sharp bound {number(sharp, digits=2)}."
         )
     return found
 

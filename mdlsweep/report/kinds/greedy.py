@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import xarray as xr
 
 from mdlsweep.report.drawing import GREY, curve, figure, finish, number, style
-from mdlsweep.report.slices import NothingToShow, take, where
+from mdlsweep.report.slices import NothingToShow, briefly, take
 from mdlsweep.report.verdicts import Claim, Judgement, always_at_most
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def findings(cube: xr.Dataset) -> list[str]:
 
     bound = float(xr.concat([part.bound_variation, part.bound_comparison], "bound").min())
     found = [
-        f"At {where(part)}, the mean error is {each(part.error)}; "
+        f"At {briefly(part)}, the mean error is {each(part.error)}; "
         f"the better bound is {number(bound, digits=2)}."
     ]
     if part.constant_terms.notnull().all():

@@ -11,7 +11,7 @@ from mdlsweep.report.drawing import COLOURS, band, curve, estimate, figure, fini
 from mdlsweep.report.kinds.risk.chain import chain_claims
 from mdlsweep.report.kinds.risk.figures import LINES, bound_terms, risk_chain
 from mdlsweep.report.marks import mark
-from mdlsweep.report.slices import NothingToShow, take, where
+from mdlsweep.report.slices import NothingToShow, briefly, take
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -120,14 +120,15 @@ def _best_directions(cube: xr.Dataset, design: str) -> list[str]:
         return []
     swept = part.directions[part.risk.notnull().any(["seed", "replicate"])].values
 
-    def clause(name: str, D: int, value: float) -> str:
+    least = {name: best for name in ("risk", "bound") if (best := _least(part[name]))}
+    clauses = []
+    for name, (D, value) in least.items():
+        edge = ", the largest swept" if swept[-1] == D and part.beta.sel(directions=D) > 0 else ""
         if len(swept) == 1:
-            return f"the {name} is {number(value, digits=2)} at D = {D:,}"
-        edge = " (the largest swept)" if swept[-1] == D and part.beta.sel(directions=D) > 0 else ""
-        return f"the {name} is least, {number(value, digits=2)}, at D = {D:,}{edge}"
-
-    clauses = [clause(name, *least) for name in ("risk", "bound") if (least := _least(part[name]))]
-    return [f"With {where(part.risk)}, {' and '.join(clauses)}."] if clauses else []
+            clauses.append(f"the {name} is {number(value, digits=2)} at D = {D:,}")
+        else:
+            clauses.append(f"the {name} is least at D = {D:,} ({number(value, digits=2)}{edge})")
+    return [f"With {briefly(part.risk)}, {' and '.join(clauses)}."] if clauses else []
 
 
 def findings(cube: xr.Dataset) -> list[str]:

@@ -7,7 +7,7 @@ import xarray as xr
 
 from mdlsweep.report.confidence import coverage_claim, informative
 from mdlsweep.report.drawing import GREY, band, curve, figure, finish, number, style
-from mdlsweep.report.slices import NothingToShow, named, take, where
+from mdlsweep.report.slices import NothingToShow, briefly, named, take
 from mdlsweep.report.verdicts import Claim, Judgement, mean_at_most, probability_at_least
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def findings(cube: xr.Dataset) -> list[str]:
         kl = take(cube, "kl", ["penalty"], {}).kl.mean("seed")
     except NothingToShow:
         return []
-    found = [f"At {where(kl)}, mean KL is {_listed(kl, lambda value: number(value, digits=2))}."]
+    found = [f"At {briefly(kl)}, mean KL is {_listed(kl, lambda value: number(value, digits=2))}."]
     loosest, valid = cube.isel(delta=-1), cube.penalty.isin(RISK_VALID).values
     at = named("delta", loosest.delta)
     if loosest.loss.isel(penalty=valid).count():

@@ -5,7 +5,7 @@ import xarray as xr
 from mdlsweep.report import estimators
 from mdlsweep.report.kinds.risk import figures
 from mdlsweep.report.kinds.risk.chain import chain_claims, chain_findings
-from mdlsweep.report.kinds.risk.width import width_claims, width_findings
+from mdlsweep.report.kinds.risk.width import CODES, width_claims, width_findings
 from mdlsweep.report.verdicts import Judgement
 
 FIGURES = (
@@ -23,4 +23,6 @@ def claims(cube: xr.Dataset) -> list[Judgement]:
 
 
 def findings(cube: xr.Dataset) -> list[str]:
-    return chain_findings(cube) + width_findings(cube) + estimators.findings(cube)
+    own, compared = chain_findings(cube) + width_findings(cube), estimators.findings(cube)
+    # A study that has more than the paper's two codes is there to compare them.
+    return own + compared if cube.estimator.isin(CODES).all() else compared + own

@@ -9,7 +9,7 @@ import xarray as xr
 
 from mdlsweep.analysis.summary import seed_means
 from mdlsweep.report.drawing import number
-from mdlsweep.report.slices import NothingToShow, take, where
+from mdlsweep.report.slices import NothingToShow, briefly, take
 from mdlsweep.report.verdicts import Claim, Judgement, always_at_most, event_at_least, mean_at_most
 from mdlsweep.theory.bounds import discrepancy_floor
 
@@ -80,19 +80,20 @@ def chain_findings(cube: xr.Dataset) -> list[str]:
     mean = {name: float(seed_means(point[name]).values.mean()) for name in names}
     if np.isnan(mean["risk"]):
         return []
-    found = [f"Mean risk is {number(mean['risk'], digits=2)} at {where(point.risk)}."]
+    found = [f"Mean risk is {number(mean['risk'], digits=2)} at {briefly(point.risk)}."]
+    bounds = {"the paper's bound": mean["bound"], "the sharp bound": mean["bound_sharp"]}
+    if mean["risk"] > 0 and (known := {name: value for name, value in bounds.items() if np.isfinite(value)}):
+        slacks = (f"{name} is {_times(value / mean['risk'])} that" for name, value in known.items())
+        found[0] += f" {'; '.join(slacks).capitalize()}."
     if min(mean[name] for name in names[:4]) > 0 and np.isfinite(mean["bound"]):
         found.append(
-            f"There the paper's bound is {_times(mean['bound'] / mean['risk'])} the risk: "
-            f"{_times(mean['redundancy'] / mean['risk'])} to redundancy, "
-            f"{_times(mean['resolvability'] / mean['redundancy'])} to resolvability, "
-            f"{_times(mean['bound'] / mean['resolvability'])} to the bound, "
-            f"of which the tail term is {mean['bound_tail'] / mean['bound']:.1%}."
+            f"The paper's slack there is {_times(mean['redundancy'] / mean['risk'])} from risk to "
+            f"redundancy, {_times(mean['resolvability'] / mean['redundancy'])} on to resolvability, and "
+            f"{_times(mean['bound'] / mean['resolvability'])} on to the bound, "
+            f"which is {mean['bound_tail'] / mean['bound']:.1%} tail term."
         )
-    if mean["risk"] > 0 and np.isfinite(mean["bound_sharp"]):
-        found[-1] += f" The sharp bound is {_times(mean['bound_sharp'] / mean['risk'])} the risk."
     return found
 
 
 def _times(ratio: float) -> str:
-    return f"{ratio:,.{0 if ratio >= 10 else 1}f}×"
+    return f"{number(ratio, digits=2)}×"
