@@ -6,7 +6,7 @@ grid: # inherited by each study that has the axis
   m: {from: 256, to: 4096, factor: 4} # or {from, to, step}, a list, or one value
   n: [100, 300, 1e3, 1e4]
   alpha: [1.1, 2, 4]
-  seeds: 16 # a count, or a list of seeds
+  seeds: 17 # a count, or a list of seeds. It takes 17 to show a probability of 0.8
 
 studies: # one cube each
   # How nearly orthonormal are the D directions? (Lemmas 1 to 3)
@@ -15,3 +15,5 @@ studies: # one cube each
   spectrum: {ranks: leading}
   # The MDL estimator's risk beside its bounds (Theorem 4, Corollary 1)
   risk: {sigma: 1, target: [principal, tail], estimator: [mdl, mdl_exact]}
+  # Theorems 4 and 5 beat predicting 0 only with a wide network and a large alpha
+  wide: {kind: risk, d: 5, m: 1e5, n: 1e4, alpha: 8, target: [principal, misspecified], seeds: 6, delta: 0.5}
