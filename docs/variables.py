@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mdlsweep import studies
 from mdlsweep.sweep.protocol import Kind
+from mdlsweep.sweep.verify import TOLERANCE
 
 FIRST = ("gram", "spectrum", "risk", "linear")
 
@@ -23,6 +24,10 @@ Every cube also has these, on the axes of a cell:
 | `status` | 0 missing, 1 ok, 2 undefined, 3 failed |
 | `reason` | why the cell is undefined or failed, as a code that `mdlsweep.reasons(cube)` puts in words |
 """
+
+AGREEMENT = """\
+Between processor types or library versions, [`mdlsweep verify`](reproducibility.md#mdlsweep-verify) requires
+`|new − old| ≤ absolute + relative·|old|` of each stored value."""
 
 
 def _row(*cells: str) -> str:
@@ -43,12 +48,24 @@ def _section(name: str, kind: Kind) -> list[str]:
     return lines
 
 
+def _tolerances(kinds: dict[str, Kind]) -> list[str]:
+    lines = ["", "## Tolerances", "", AGREEMENT, "", _row("kind", "variables", "relative", "absolute")]
+    lines.append("|---|---|--:|--:|")
+    for name, kind in kinds.items():
+        groups: dict[tuple[float, float], list[str]] = {}
+        for variable, tolerance in kind.tolerances.items():
+            groups.setdefault(tolerance, []).append(f"`{variable}`")
+        lines += [
+            _row(f"`{name}`", ", ".join(group), *map("{:g}".format, pair)) for pair, group in groups.items()
+        ]
+    return [*lines, _row("any", "all others", *map("{:g}".format, TOLERANCE))]
+
+
 def page() -> str:
     names = sorted(spec.parent.name for spec in Path(studies.__file__).parent.glob("*/spec.py"))
-    lines = []
-    for name in dict.fromkeys([*FIRST, *names]):
-        lines += _section(name, importlib.import_module(f"mdlsweep.studies.{name}.spec").KIND)
-    return INTRODUCTION + "\n".join(lines) + "\n"
+    kinds = {name: importlib.import_module(f"mdlsweep.studies.{name}.spec").KIND for name in [*FIRST, *names]}
+    lines = [line for name, kind in kinds.items() for line in _section(name, kind)]
+    return INTRODUCTION + "\n".join(lines + _tolerances(kinds)) + "\n"
 
 
 if __name__ == "__main__":
