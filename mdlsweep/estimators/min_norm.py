@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy.linalg
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from mdlsweep.estimators.interface import WholeLayer
 from mdlsweep.estimators.sample import Sample
@@ -11,20 +11,43 @@ from mdlsweep.estimators.sample import Sample
 CUTOFF = 1e-11
 
 
-def _root_of_inverse(sample: Sample) -> np.ndarray:
-    """R⁺, where A = QR, so that (AᵀA)⁺ = R⁺R⁺ᵀ. Forming AᵀA would lose every digit near n = m."""
-    side = sample.side
-    R = np.zeros((side, side), order="F")
+def _triangle(sample: Sample) -> np.ndarray:
+    """R, where A = QR. Forming AᵀA would lose every digit near n = m."""
+    R = np.zeros((sample.side, sample.side), order="F")
     for block in sample.blocks():
-        R = lapack.dtpqrt(0, min(side, 64), R, block, overwrite_a=True, overwrite_b=True)[0]
+        R = lapack.dtpqrt(0, min(len(R), 64), R, block, overwrite_a=True, overwrite_b=True)[0]
+    return R
+
+
+def _independent_rows(R: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the pivoted QR factor of R that pass the cutoff, and the order of their columns.
+
+    Pivoted QR runs at the speed of memory. Pivoted Cholesky is quick, and picks the same columns until
+    rounding hides what is left of RᵀR, so only the remaining columns need the slow way.
+    """
+    least = CUTOFF * np.linalg.norm(R)
+    pivots, seen = lapack.dpstrf(blas.dsyrk(1.0, R, trans=True), overwrite_a=True)[1:3]
+    order = pivots - 1
+    R[:] = R[:, order]
+    R = lapack.dgeqrt(min(len(R), 128), R, overwrite_a=True)[0]
+    R[seen:, seen:], rest = scipy.linalg.qr(np.triu(R[seen:, seen:]), mode="r", pivoting=True)
+    R[:seen, seen:], order[seen:] = R[:seen, seen:][:, rest], order[seen:][rest]
+    return np.triu(R[: np.count_nonzero(np.abs(R.diagonal()) > least)]), order
+
+
+def _root_of_inverse(sample: Sample) -> np.ndarray:
+    """A matrix B with (AᵀA)⁺ = BBᵀ: the inverse of R, if it has one."""
+    R = _triangle(sample)
     inverse, singular = lapack.dtrtri(R)
     with np.errstate(over="ignore", invalid="ignore"):
         regular = not singular and np.linalg.norm(R) * np.linalg.norm(inverse) < 1 / CUTOFF
     if regular:
         return inverse
     del inverse
-    identity = np.eye(side, order="F")
-    return scipy.linalg.lstsq(R, identity, CUTOFF, True, True, check_finite=False, lapack_driver="gelsy")[0]
+    R, order = _independent_rows(R)
+    # With Rᵀ = QS, the pseudo-inverse of R is QS⁻ᵀ.
+    Q, S = scipy.linalg.qr(R.T, overwrite_a=True, mode="economic")
+    return scipy.linalg.solve_triangular(S, Q.T).T[np.argsort(order)]
 
 
 def fit(sample: Sample, y: np.ndarray, sigma: float) -> np.ndarray:

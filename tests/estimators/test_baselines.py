@@ -52,7 +52,8 @@ def test_ridge_of_no_signal_is_zero():
 
 
 @pytest.mark.parametrize(
-    ("n", "m", "d"), [(1, 30, 3), (25, 1100, 3), (1100, 25, 3), (300, 300, 4), (60, 60, 2), (50, 90, 2)]
+    ("n", "m", "d"),
+    [(1, 30, 3), (25, 1100, 3), (1100, 25, 3), (300, 300, 4), (60, 60, 2), (50, 90, 2), (700, 600, 2)],
 )
 def test_min_norm_is_the_pseudo_inverse_even_if_features_are_dependent(n, m, d):
     sample, X, y = problem(n, m, d)
