@@ -5,8 +5,11 @@ import math
 import numpy as np
 from scipy.linalg import lapack, qr
 
+from mdlsweep.models.aligned import padded
 from mdlsweep.models.network import basis
 from mdlsweep.models.remainder import AT_ONE, COEFFICIENTS, fill_remainder, off_diagonal_times, polar
+from mdlsweep.models.tile_product import WIDE
+from mdlsweep.models.vectors import lanes
 from mdlsweep.theory.spectrum import approx_eigenvalues, directions
 
 #: The share of ‖R‖_F² that covers the rounding of a pass, some ten times the most that tests observe.
@@ -16,14 +19,15 @@ ALLOWANCE: dict[type, float] = {np.float32: 4e-6, np.float64: 1e-11}
 def fisher_matrix(W: np.ndarray) -> np.ndarray:
     """J (m×m): J_ij = |w_i||w_j| κ(t), κ(t) = (√(1−t²) + (π − arccos t) t)/2π, with t their cosine."""
     norms, unit = polar(W)
-    J = np.empty((len(norms), len(norms)))
-    height = max(1, 2**15 // len(norms))
-    for start in range(0, len(norms), height):
+    m, step = len(norms), WIDE * lanes(np.float64)
+    all_norms, all_units = padded(norms, np.float64, step), padded(unit, np.float64, step, 1)
+    J, height = np.empty((m, m)), max(1, 2**15 // m)
+    for start in range(0, m, height):
         part = slice(start, start + height)
-        t = np.matmul(unit[part], unit.T, out=J[part])
-        low_rank = (1 / (2 * math.pi) + t * (1 / 4 + t / (4 * math.pi))) * (norms[part, None] * norms)
-        fill_remainder(t, norms[part], norms, COEFFICIENTS[np.float64])
-        t += low_rank
+        t = unit[part] @ all_units.T
+        low_rank = (1 / (2 * math.pi) + t * (1 / 4 + t / (4 * math.pi))) * (norms[part, None] * all_norms)
+        fill_remainder(t, norms[part], all_norms, COEFFICIENTS[np.float64])
+        np.add(t[:, :m], low_rank[:, :m], out=J[part])
     return J
 
 
@@ -96,5 +100,6 @@ def fisher_summary(W: np.ndarray, V: np.ndarray) -> tuple[np.ndarray, float]:
     moments = product @ carried.T
     Z = V @ U.T
     summary = Z * approx_eigenvalues(d) @ Z.T + coordinates @ moments @ coordinates.T
-    rho = projected_norm(squares, product[: len(Q)], moments[: len(Q), : len(Q)], precision)
+    D = len(Q)
+    rho = projected_norm(squares, product[:D], moments[:D, :D], precision) if m > D else 0.0  # P = 0
     return (summary + summary.T) / 2, rho

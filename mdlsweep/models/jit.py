@@ -3,10 +3,15 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+#: The modules beside this one that any kernel may use. An edit to one of them recompiles every kernel.
+SHARED = ("jit", "vectors", "tile_product")
+_SHARED_SOURCE = [Path(__file__).with_name(f"{name}.py").read_bytes() for name in SHARED]
 
 
 class _NamedFiles(IndexDataCacheFile):
@@ -17,7 +22,7 @@ class _NamedFiles(IndexDataCacheFile):
     """
 
     def _name(self, key: Any) -> str:
-        identity = repr((key, self._source_stamp, self._version)).encode()
+        identity = repr((key, self._source_stamp, self._version, _SHARED_SOURCE)).encode()
         return self._data_name(int(hashlib.sha256(identity).hexdigest()[:16], 16))
 
     def save(self, key: Any, data: Any) -> None:
@@ -32,8 +37,8 @@ class _NamedFiles(IndexDataCacheFile):
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit`, cached on disk and releasing the GIL so that a busy worker still answers.
 
-    The cache notices edits to a kernel's own file only. A kernel must therefore take its helpers and
-    constants from that file, or as arguments; a test holds this.
+    The cache notices edits to a kernel's own file and to `SHARED` only. A kernel must therefore take its
+    helpers and constants from those files, or as arguments; a test holds this.
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
@@ -44,3 +49,9 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         return compiled
 
     return decorate
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """A part of a kernel, inlined into it. It cannot allocate, and so counts no references to arrays."""
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(forceinline=True, error_model="numpy", **options)(function)

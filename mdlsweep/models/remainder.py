@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
-from mdlsweep.models.aligned import aligned_zeros
+from mdlsweep.models.aligned import aligned_zeros, padded
 from mdlsweep.models.jit import kernel
-from mdlsweep.models.tile_product import VECTOR_BYTES, multiply
+from mdlsweep.models.tile_product import WIDE, add_product, multiply
+from mdlsweep.models.vectors import REGISTER_BYTES, item, lanes, load, store, total, zeros
 
 #: The side of a tile. It and the rows that it multiplies stay in the second-level cache.
 TILE = 144
@@ -36,35 +37,71 @@ def _polynomial(degree: int) -> list[float]:
     return series.tolist()
 
 
-#: Highest power first. The relative errors of the polynomials are below 1e-13 and 5e-8.
-COEFFICIENTS: dict[type, tuple[object, ...]] = {
-    precision: tuple(map(precision, _polynomial(degree)[::-1]))
+#: In pairs, highest power first. The relative errors of the polynomials are below 1e-13 and 5e-8.
+COEFFICIENTS: dict[type, np.ndarray] = {
+    precision: np.array(_polynomial(degree)[::-1], precision).reshape(-1, 2)
     for precision, degree in ((np.float64, 19), (np.float32, 11))
 }
 
 
-@kernel(fastmath={"contract", "reassoc", "nnan", "nsz"})
+@kernel(_nrt=False)
 def fill_remainder(
-    tile: np.ndarray, row_norms: np.ndarray, column_norms: np.ndarray, coefficients: tuple[float, ...]
+    tile: np.ndarray, row_norms: np.ndarray, column_norms: np.ndarray, pairs: np.ndarray
 ) -> float:
-    """Replace cosines t by |w_i||w_j| r(t), and return the sum of their squares."""
-    zero, one = tile.dtype.type(0), tile.dtype.type(1)
-    total = 0.0
-    for i in range(tile.shape[0]):
-        row, norm = tile[i], row_norms[i]
-        squares = zero
-        for j in range(len(row)):
-            t2 = row[j] * row[j]
-            x = one - np.sqrt(max(one - t2, zero))
+    """Replace cosines t by |w_i||w_j| r(t), and return the sum of their squares.
+
+    A row is taken WIDE registers at a time, so its length must be a multiple of that.
+    """
+    step = WIDE * REGISTER_BYTES // tile.itemsize
+    if tile.shape[1] % step or tile.shape != (len(row_norms), len(column_norms)):
+        raise ValueError("the tile must match the norms, and its rows must be whole vectors")
+    squares, norms = 0.0, column_norms[None]
+    for i in range(len(tile)):
+        sums, norm = zeros(tile, WIDE), row_norms[i]
+        for j in range(0, tile.shape[1], step):
+            t = load(tile, i, j, WIDE)
+            t2 = t * t
+            x = 1 - math.sqrt(max(1 - t2, 0))
             x2 = x * x
-            odd, even = coefficients[0], coefficients[1]  # two short chains keep the processor busy
-            for k in range(2, len(coefficients), 2):
-                odd, even = odd * x2 + coefficients[k], even * x2 + coefficients[k + 1]
-            entry = (odd * x + even) * (t2 * t2 * (norm * column_norms[j]))
-            row[j] = entry
-            squares += entry * entry
-        total += squares
-    return total
+            odd, even = pairs[0, 0] * x2 + pairs[1, 0], pairs[0, 1] * x2 + pairs[1, 1]
+            for k in range(2, len(pairs)):  # two short chains keep the processor busy
+                odd, even = odd * x2 + item(pairs, k, 0), even * x2 + item(pairs, k, 1)
+            entries = (odd * x + even) * (t2 * t2 * (norm * load(norms, 0, j, WIDE)))
+            store(tile, i, j, entries)
+            sums = sums + entries * entries
+        squares += total(sums)
+    return squares
+
+
+@kernel(_nrt=False)
+def _pass(
+    unit: np.ndarray,
+    norms: np.ndarray,
+    columns: np.ndarray,
+    product: np.ndarray,
+    space: np.ndarray,
+    pairs: np.ndarray,
+) -> float:
+    """product += R₀ @ columns, and return ‖R₀‖_F². `space` has room for a tile and for its units."""
+    squares = 0.0
+    for a in range(0, len(unit), TILE):
+        width = min(TILE, len(unit) - a)
+        right = space[TILE:, :width]
+        for k in range(unit.shape[1]):
+            for j in range(width):
+                right[k, j] = unit[a + j, k]
+        for b in range(0, a + 1, TILE):
+            height = min(TILE, len(unit) - b)
+            tile = space[:height, :width]
+            multiply(unit[b : b + height], right, tile, -1.0)  # the cosines
+            for k in range(width if a == b else 0):
+                tile[k, k] = 0
+            part = fill_remainder(tile, norms[b : b + height], norms[a : a + width], pairs)
+            for side in range(1 if a == b else 2):  # the tile, then its mirror image
+                A, source, target = (tile.T, b, a) if side else (tile, a, b)
+                add_product(A, columns[source : source + A.shape[1]], product[target : target + len(A)])
+                squares += part
+    return squares
 
 
 def polar(W: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,31 +117,10 @@ def off_diagonal_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[n
     """
     norms, unit = polar(W)
     scale = float(np.mean(norms**2))  # taken out, to keep float32 far from underflow
-    lanes = VECTOR_BYTES // np.dtype(precision).itemsize
-
-    def padded(A: np.ndarray, *multiples: int) -> np.ndarray:
-        out = aligned_zeros(tuple(n + -n % k for n, k in zip(A.shape, multiples, strict=True)), precision)
-        out[tuple(map(slice, A.shape))] = A
-        return out
-
     # Units of norm 0 fill the last vector, and change nothing.
-    norms, unit = padded(norms / math.sqrt(scale), lanes), padded(unit, lanes, 1)
-    columns = padded(V.T, lanes, lanes)
-    product = aligned_zeros(columns.shape, precision)
-    blocks = [
-        (norms[part], unit[part], unit[part].T.copy(), columns[part], product[part])
-        for part in (slice(start, start + TILE) for start in range(0, len(norms), TILE))
-    ]
-    space, coefficients = aligned_zeros((min(TILE, len(norms)) ** 2,), precision), COEFFICIENTS[precision]
-    squares = 0.0
-    for i, (norms_i, unit_i, _, V_i, product_i) in enumerate(blocks):
-        for j, (norms_j, _, unit_j, V_j, product_j) in enumerate(blocks[: i + 1]):
-            tile = space[: len(norms_i) * len(norms_j)].reshape(len(norms_i), -1)
-            multiply(unit_i, False, unit_j, tile, False)
-            if i == j:
-                np.fill_diagonal(tile, 0)
-            squares += fill_remainder(tile, norms_i, norms_j, coefficients) * (1 if i == j else 2)
-            multiply(tile, False, V_j, product_i, True)
-            if i != j:
-                multiply(tile, True, V_i, product_j, True)
+    step, register = WIDE * lanes(precision), lanes(precision)
+    norms, unit = padded(norms / math.sqrt(scale), precision, step), padded(unit, precision, step, 1)
+    columns = padded(V.T, precision, step, register if len(V) > register else 2 * register)
+    product, space = aligned_zeros(columns.shape, precision), aligned_zeros((TILE + len(W), TILE), precision)
+    squares = _pass(unit, norms, columns, product, space, COEFFICIENTS[precision])
     return np.multiply(product[: V.shape[1], : len(V)].T, scale, dtype=float), squares * scale**2

@@ -6,9 +6,8 @@ import pytest
 
 from mdlsweep.models.fisher import ALLOWANCE, fisher_matrix, fisher_summary, fisher_times
 from mdlsweep.models.network import basis, weights
-from mdlsweep.models.remainder import COEFFICIENTS, fill_remainder
+from mdlsweep.models.remainder import COEFFICIENTS, fill_remainder, off_diagonal_times
 from mdlsweep.models.symmetric import UNIT
-from mdlsweep.models.tile_product import multiply
 from mdlsweep.theory.spectrum import approx_eigenvalues
 from tests.models import paper
 
@@ -48,7 +47,7 @@ def exact_remainder(t):
 
 @pytest.mark.parametrize(("precision", "relative"), [(np.float64, 1e-13), (np.float32, 1e-6)])
 def test_the_polynomial_is_as_exact_as_the_proof_supposes(precision, relative):
-    x = (1 - np.cos(np.linspace(0.01, np.pi, 400))) / 2
+    x = (1 - np.cos(np.linspace(0.01, np.pi, 405))) / 2
     t = np.r_[np.sqrt(x * (2 - x)), -1, -0.3, 1 - 1e-15].astype(precision)
     exact, tile = np.array([exact_remainder(value) for value in t]), t[None].copy()
     squares = fill_remainder(tile, np.ones(1, precision), np.ones_like(t), COEFFICIENTS[precision])
@@ -58,21 +57,21 @@ def test_the_polynomial_is_as_exact_as_the_proof_supposes(precision, relative):
         assert np.abs(tile[0] - exact).max() < 18 * UNIT
 
 
-@pytest.mark.parametrize("precision", [np.float64, np.float32])
-@pytest.mark.parametrize("width", [8, 16, 24, 32, 40, 72])
-def test_tile_products(precision, width):
-    rng = np.random.default_rng(0)
-    tile, B, B2, C = (
-        rng.integers(-9, 9, shape).astype(precision)
-        for shape in [(12, 4), (4, width), (12, width), (12, width)]
-    )
-    expected = C + tile @ B
-    multiply(tile, False, B, C, True)
-    assert np.array_equal(C, expected)
-    multiply(tile, True, B2, B, False)
-    assert np.array_equal(B, tile.T @ B2)
-    with pytest.raises(ValueError, match="shapes"):
-        multiply(tile, True, B, C, False)
+def test_a_tile_that_is_not_padded_is_refused():
+    with pytest.raises(ValueError, match="whole vectors"):
+        fill_remainder(np.zeros((2, 13)), np.ones(2), np.ones(13), COEFFICIENTS[np.float64])
+
+
+@pytest.mark.parametrize(("precision", "error"), [(np.float64, 1e-13), (np.float32, 2e-6)])
+@pytest.mark.parametrize("rows", [1, 8, 9, 16, 20, 25, 40, 65])
+def test_a_pass_is_right_for_every_mix_of_blocks(precision, error, rows):
+    W, V = weights(4, 317, 0), np.random.default_rng(0).standard_normal((rows, 317))
+    U = paper.refined(W)
+    R = paper.fisher(W) - U.T * approx_eigenvalues(4) @ U
+    np.fill_diagonal(R, 0)
+    product, squares = off_diagonal_times(W, V, precision)
+    np.testing.assert_allclose(product, V @ R, rtol=0, atol=10 * error * np.abs(V @ R).max())
+    assert squares == pytest.approx(np.sum(R**2), rel=error, abs=0)
 
 
 @pytest.mark.parametrize(
@@ -104,4 +103,4 @@ def test_the_summary_is_accurate_even_off_the_span_and_rho_is_rounded_up(d, m):
 
 def test_nothing_is_left_when_m_equals_d():
     W = weights(5, 20, 0)
-    assert 0 <= fisher_summary(W, basis(W))[1] < 1e-6
+    assert fisher_summary(W, basis(W))[1] == 0

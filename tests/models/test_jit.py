@@ -1,6 +1,10 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
+
+from mdlsweep.models import jit
 
 KERNEL = """
 import sys
@@ -38,3 +42,20 @@ def test_a_kernel_runs_where_nothing_is_writable(tmp_path):
     for name in ("__pycache__", "home"):
         (tmp_path / name).touch()
     assert start(tmp_path, "3").communicate()[0] == "[1.5] 0\n"
+
+
+def test_an_edit_to_a_shared_module_recompiles_a_kernel(tmp_path):
+    models = tmp_path / "mdlsweep" / "models"
+    models.mkdir(parents=True)
+    for folder in (models, models.parent):
+        (folder / "__init__.py").touch()
+    for name in jit.SHARED:
+        shutil.copy(Path(jit.__file__).with_name(f"{name}.py"), models)
+    script = "from mdlsweep.models.vectors import REGISTER_BYTES\n" + KERNEL.replace(
+        "/ 2", "/ REGISTER_BYTES"
+    )
+    (tmp_path / "script.py").write_text(script)
+    assert start(tmp_path, "8").communicate()[0] == "[0.25] 0\n"
+    with (models / "vectors.py").open("a") as file:
+        file.write("REGISTER_BYTES = 16\n")
+    assert start(tmp_path, "8").communicate()[0] == "[0.5] 0\n"
