@@ -8,6 +8,7 @@ import pytest
 from numba.core.dispatcher import Dispatcher
 
 import mdlsweep
+from mdlsweep.models.jit import SHARED
 from mdlsweep.sweep.config import kind_names, parse_config
 from mdlsweep.sweep.fingerprint import analyse, closure, module_path
 from mdlsweep.sweep.keys import key_study
@@ -62,10 +63,11 @@ def test_kernels_use_nothing_from_another_file_which_numbas_cache_would_miss():
     kernels = 0
     for found in pkgutil.walk_packages(mdlsweep.__path__, "mdlsweep."):
         text = module_path(found.name).read_text()
-        if "@kernel" not in text:
+        if "@kernel" not in text and "@helper" not in text:
             continue
         module = importlib.import_module(found.name)
         imports = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.ImportFrom)]
+        imports = [node for node in imports if node.module not in [f"mdlsweep.models.{n}" for n in SHARED]]
         borrowed = {a.asname or a.name for n in imports if n.module.startswith("mdlsweep") for a in n.names}
         for value in vars(module).values():
             if isinstance(value, Dispatcher) and value.py_func.__module__ == found.name:
