@@ -44,9 +44,16 @@ def _config(sweep: Path) -> "Config":
 
 
 def _results(sweep: Path) -> Path:
-    from mdlsweep.sweep.config import read_config, results_folder
+    """A results folder. A file stands for its folder only if it is what was last run there."""
+    from mdlsweep.sweep.folder import Folder
+    from mdlsweep.sweep.manifest import read_manifest
 
-    return sweep if sweep.is_dir() else results_folder(read_config(sweep))
+    if sweep.is_dir():
+        return sweep
+    config = _config(sweep)
+    if json.loads(json.dumps(config.resolved())) != read_manifest(Folder(config.results)).config:
+        raise SweepError(f"{sweep} is not what was last run in {config.results}; run it, or give that folder")
+    return config.results
 
 
 @app.command()

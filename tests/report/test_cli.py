@@ -1,9 +1,10 @@
-"""`mdlsweep run` hands Snakemake the right options, and refuses wrong ones briefly."""
+"""The commands pass on the right options, and refuse wrong ones briefly."""
 
 import pytest
 from typer.testing import CliRunner
 
 from mdlsweep.cli import app
+from tests.support import sweep
 
 
 @pytest.fixture
@@ -37,3 +38,13 @@ def test_a_wrong_command_starts_nothing(run, line, cause):
     result, started = run(line)
     message = f"{result.output}{result.exception}"
     assert cause in message and len(message.splitlines()) < 5 and not started
+
+
+@pytest.mark.parametrize("command", ["export", "report"])
+def test_a_file_stands_for_its_folder_only_if_it_was_run(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sweep({"gram": {"d": 3, "m": 50, "seeds": 2}}, results="results/my")
+    for seeds in (2, 3):
+        (tmp_path / "my.yaml").write_text(f"studies: {{gram: {{d: 3, m: 5e1, seeds: {seeds}}}}}")
+        result = CliRunner().invoke(app, [command, "my.yaml"])
+        assert result.exit_code == 0 if seeds == 2 else "not what was last run" in str(result.exception)
