@@ -4,25 +4,29 @@ Planning imports this module, so it stays light. The search does not, so that re
 """
 
 import math
+from bisect import bisect
+from collections.abc import Sequence
 
 DEFAULT_NODES = 10_000_000
 
 SECONDS_A_NODE = 2.2e-8
 
 
-def expected_seconds(D: int, n: int, m: int, nodes: int, sigma: float = 1.0) -> float:
-    """Mean CPU time of one search over D coordinates, from n rows, m features and noise σ.
+def expected_seconds(mu: Sequence[float], signal: float, rows: float, nodes: int, odd: bool = False) -> float:
+    """Mean CPU time of one search over a code whose axis i has ⌈√(μ_i·signal)⌉ points, for ascending μ.
 
-    Fitted to the network's cells at σ = 1. Single cells vary tenfold where a proof is barely in reach.
-    With `sigma = 0` every one of the D axes counts as having several points.
+    `rows` is the number of Gaussian rows that would condition the problem as well, and `odd` says that the
+    counts are rounded up to odd. Single cells vary tenfold where a proof is barely in reach.
     """
-    # With few rows most axes have one point, and the search is trivial. A narrow network has a wider box.
-    coarseness = 32 * math.sqrt(D) * sigma * sigma / (n * (1 + D / math.sqrt(4 * m)))
-    full_size = 1 / (1 + min(coarseness, 1e3) ** 4.4)
-    rows = 1 / (1 / n + 1 / (23 * m)) + D / 4
-    log_needed = 3.6 + 0.52 * D**0.775 * (D / rows) ** 0.327
+    free, beyond_two, beyond_six = (len(mu) - bisect(mu, q * q / signal) for q in (1, 1 if odd else 2, 6))
+    if not free:
+        return 8e-5
+    # A narrow box prunes the tree, above all where too few rows leave the objective flat.
+    width = (0.289 * beyond_two + 0.171 * beyond_six) / free
+    crowding = free / (rows + free * math.exp(-0.81 - 8.9 * width))
+    log_needed = 7.77 + 0.169 * (1 + width) * free**0.948 * crowding**0.706
     # The search spends what a proof needs, but gives up ever sooner as that outgrows its budget.
     shortfall = log_needed - math.log(max(nodes, 1))
-    spent = 0.32 * nodes * math.exp(min(shortfall, -0.37 * shortfall))
+    spent = 0.45 * nodes * math.exp(min(shortfall, -0.87 * shortfall))
     hopeless = 1 / (1 + math.exp(-shortfall))
-    return 3e-4 + full_size * (D**2 * (4e-8 + 5e-8 * hopeless) + SECONDS_A_NODE * spent)
+    return 3.4e-4 + free**2 * (5.5e-8 + 7e-8 * hopeless) + SECONDS_A_NODE * spent

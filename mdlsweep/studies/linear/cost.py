@@ -1,8 +1,9 @@
 """What the cells of one design cost. Planning imports this, so it stays light."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from mdlsweep.estimators.search.budget import expected_seconds
 from mdlsweep.studies.linear.definitions import Definition
@@ -18,12 +19,16 @@ def _table_bytes(design: Definition) -> float:
     return stored + 8 * (rows * m + workspace + 16 * rows)
 
 
-def _searched(design: Definition, D: int, signal: float) -> int:
-    """How many of D axes have more than one grid point, μ_i · signal > 1, where the spectrum is a formula."""
-    reach = math.log(max(signal, 1))
-    if design.power_law:
-        return min(D, int(math.exp(min(reach / design.power_law, 20))))
-    return int(min(D, 1 + reach / design.exponential)) if design.exponential else D
+def _leading_eigenvalues(design: Definition, m: int, D: int) -> list[float]:
+    """The D largest, ascending. A table's are not known yet, and are taken to fall as 1/i with mean 1."""
+    if design.eigenvalues is not None:
+        return sorted(design.eigenvalues)[-D:]
+    ranks = np.arange(D, 0.0, -1)
+    if design.power_law is not None:
+        return (ranks**-design.power_law).tolist()
+    if design.exponential is not None:
+        return np.exp(-design.exponential * (ranks - 1)).tolist()
+    return (m / (1 + np.log(m)) / ranks).tolist()
 
 
 def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definition], nodes: int) -> Cost:
@@ -36,20 +41,23 @@ def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definit
         return Cost(1e-4, held + 100 * m)
 
     targets = len(grid["target"])
-    settings = len(grid["alpha"]) * len(grid["sigma"]) * targets
+    noises = [alpha * sigma**2 for alpha in grid["alpha"] for sigma in grid["sigma"]]
+    mu = _leading_eigenvalues(design, m, D)
+    # A block of wide rows outgrows the cache.
+    per_entry = (4e-9 if rows else 6e-9) + (6e-9 if rank > 16_000 else 0)
     drawn = 256 * -(-largest // 256)
-    seconds = 5e-4 + 4e-8 * m + drawn * (2.7e-7 + (4e-9 if rows else 6e-9) * rank + 3e-11 * D * D)
+    seconds = 5e-4 + 4e-8 * m + drawn * (2.7e-7 + per_entry * rank + 3e-11 * D * D)
     seconds += targets * 1.5e-9 * rows * rank
     scoring = 1e-4 + rows * (3e-8 + 3e-9 * D) + 1e-8 * D * D
     sample = 0
     for estimator in grid["estimator"]:
         for n in grid["n"]:
             if estimator in CODES:
-                signal = n / (grid["alpha"][0] * grid["sigma"][0] ** 2)
-                fitting = expected_seconds(_searched(design, D, signal), n, m, nodes) + 1e-8 * D * D
+                searches = (expected_seconds(mu, n / v, n, nodes, estimator == "mdl_odd") for v in noises)
+                fitting = sum(searches) / len(noises) + 1e-8 * D * D
             elif estimator in ESTIMATORS:
                 fitting = 1e-4 + 1.5e-7 * D**2 + 2e-10 * D**3
             else:  # as if a user's estimator solved the normal equations
                 fitting, sample = n * m * (1e-8 + 1e-10 * min(n, m)), 4 * (n + 256) * m
-            seconds += settings * (scoring + fitting)
+            seconds += targets * len(noises) * (scoring + fitting)
     return Cost(seconds, held + 5e7 + 8 * (3 * 256 * rank + 4096 * D + 20 * D * D + 20 * m + sample))

@@ -14,7 +14,7 @@ def _sample_seconds(sizes: Sequence[int], m: int, p: int, per_feature: float) ->
     if tall := [n for n in sizes if n > p]:
         rows += 1024 * math.ceil(tall[-1] / 1024)
         seconds += p * p * (2.7e-11 * (tall[-1] + 512 * len(tall)) + len(tall) * (2e-8 + 1.5e-11 * p))
-    return seconds + rows * (1e-6 + m * per_feature)
+    return seconds + rows * (3.5e-7 + m * per_feature)
 
 
 def _lasso_seconds(d: int, m: int, n: int, sigma: float) -> float:

@@ -10,7 +10,7 @@ from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS
 from mdlsweep.models.fisher_cost import eigenpairs_cost, summary_cost
 from mdlsweep.models.names import TARGETS
 from mdlsweep.sweep.protocol import Cost
-from mdlsweep.theory.spectrum import directions
+from mdlsweep.theory.spectrum import approx_eigenvalues, directions
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -53,20 +53,29 @@ def _frame(grid: Grid, D: int, exact: bool, points: float, samples: int) -> Cost
     )
 
 
+def _search_seconds(grid: Grid, estimator: str, D: int, nodes: int) -> float:
+    """The time of a code's searches at every n, in the mean over α and σ."""
+    (d,), (m,) = grid["d"], grid["m"]
+    degree4 = 1 / (2 * math.pi * (d + 2) * (d + 3) ** 2)
+    mu = [degree4] * (D - directions(d)) + approx_eigenvalues(d)[::-1].tolist()
+    # Unless they are eigenvectors, a narrow network's directions are skewed: the box grows by about ε₁,
+    # and no number of rows makes the problem diagonal.
+    skew = D / m if estimator in ("mdl", "mdl_odd") else 0
+    square_radius = 1 + 2 * math.sqrt(skew) + 1.5 * skew
+    signals = [square_radius / (alpha * sigma**2) for alpha in grid["alpha"] for sigma in grid["sigma"]]
+    return sum(
+        expected_seconds(mu, n * signal, 1 / (1.08 / n + skew / (13 * D)), nodes, estimator == "mdl_odd")
+        for n in grid["n"]
+        for signal in signals
+    ) / len(signals)
+
+
 def _projected(grid: Grid, estimator: str, D: int, exact: bool, points: float, nodes: int) -> float:
     """The time of one estimator's cells, once its frame is made, for one replicate, α, σ and target."""
-    (d,), (m,) = grid["d"], grid["m"]
     seconds = len(grid["n"]) * (1.6e-4 + 5e-9 * D**2 + points * (4e-8 + 4e-10 * D) * (1 if exact else 3))
     if estimator == "least_squares":
         return seconds + len(grid["n"]) * D**2 * (1e-7 + 2e-10 * D)
-    # Axes of degree 4, whose eigenvalue is about 1/(2π(d+2)(d+3)²), have one point until n is large.
-    coded = 2 * math.pi * (d + 2) * (d + 3) ** 2 * grid["alpha"][0]
-    searches = sum(
-        expected_seconds(D if n > coded * sigma**2 else directions(d), n, m, nodes, sigma)
-        for n in grid["n"]
-        for sigma in grid["sigma"]
-    )
-    return seconds + searches / len(grid["sigma"])
+    return seconds + _search_seconds(grid, estimator, D, nodes)
 
 
 def _whole_layer(grid: Grid, estimators: Sequence[str], exact: bool, points: float) -> Cost:
@@ -89,7 +98,7 @@ def _whole_layer(grid: Grid, estimators: Sequence[str], exact: bool, points: flo
             # Near n = m the loss is large, which takes more test points.
             seconds += responses * alphas * 2e-3 * (m / 4 < n < 4 * m)
             # Two inputs make the features dependent, which takes a second, pivoted factorisation.
-            seconds += 3.5 * gram + 2 * responses * features + side**3 * (3e-10 if d == 2 else 2e-11)
+            seconds += 3.5 * gram + 2 * responses * features + side**3 * (1.4e-10 if d == 2 else 2e-11)
     floats = (3 + 2 * ("min_norm" in estimators)) * side**2 + 3 * 1024 * side + n * (2 * d + 8)
     floats += 3 * m * D + 2 * min(n, m) * D + users * 3 * n * m
     return Cost(seconds, 8.0 * floats + 8.0 * MOST_POINTS)

@@ -134,5 +134,13 @@ def test_tabu_search_ends_in_the_box_where_no_single_step_helps(problem):
 
 @pytest.mark.parametrize("nodes", [0, DEFAULT_NODES, 10**15])
 def test_the_expected_time_is_finite_and_within_what_the_budget_allows(nodes):
-    for D, n, m in [(1, 1, 1), (65, 100, 256), (230, 3000, 1000), (860, 10**9, 10**8), (10**5, 10**4, 10**5)]:
-        assert 0 < expected_seconds(D, n, m, nodes) < 1e-3 + 1e-6 * D**2 + 1e-7 * nodes
+    for D, n in [(1, 1), (65, 100), (230, 3000), (860, 10**9), (10**5, 10**4)]:
+        for signal in (1e-9, 3, 1e9):
+            assert 0 < expected_seconds([1.0] * D, signal, n, nodes) < 1e-3 + 1e-6 * D**2 + 1e-7 * nodes
+
+
+def test_axes_of_one_point_add_nothing_to_the_expected_time():
+    def seconds(mu):
+        return expected_seconds(mu, 100, 60, DEFAULT_NODES)
+
+    assert seconds([0.009] * 500 + [1.0] * 40) == seconds([1.0] * 40) > 10 * seconds([0.009] * 40)
