@@ -30,7 +30,14 @@ from mdlsweep.sweep.resources import Request
 from mdlsweep.sweep.yamlfile import read_yaml
 
 #: What Snakemake says of its progress even when told not to.
-CHATTER = ("Select jobs", "Execute ", "Touching output", "Using shell", "Conda environments: ignored")
+CHATTER = (
+    "Select jobs",
+    "Execute ",
+    "Touching output",
+    "Using shell",
+    "Conda environments: ignored",
+    "Building DAG",
+)
 
 
 @contextmanager

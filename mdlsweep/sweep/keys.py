@@ -44,6 +44,10 @@ class Study:
         return self.config.name
 
     @cached_property
+    def setup_seconds(self) -> float:
+        return float(self.config.kind.setup_seconds(self.config.settings))
+
+    @cached_property
     def codes(self) -> list[np.ndarray]:
         """For each axis, the code of each value: a number's float64 bits, or a label's digest."""
         return [

@@ -21,6 +21,8 @@ from mdlsweep.sweep.store import Segment, segments
 from mdlsweep.sweep.survey import is_done, survey
 from mdlsweep.sweep.work import Work, find_work
 
+MAX_DAYS = 30
+
 
 @dataclass(frozen=True)
 class StudyPlan:
@@ -32,6 +34,7 @@ class StudyPlan:
     current: bool  # nothing is to do, and the cube shows exactly these cells
 
     def summary(self) -> dict[str, Any]:
+        setup = self.study.setup_seconds if self.work else 0
         return {
             "kind": self.study.config.kind_name,
             "cells": self.study.config.cells,
@@ -39,7 +42,7 @@ class StudyPlan:
             "failed": self.failed,
             "todo": self.study.config.cells - self.done,
             "reasons": self.reasons,
-            "cpu_seconds": sum(item.seconds for item in self.work),
+            "cpu_seconds": setup + sum(item.seconds for item in self.work),
             "peak_bytes": max((round(item.cost.bytes + IDLE_BYTES) for item in self.work), default=0),
             "cube": "current" if self.current else "to build",
         }
@@ -99,6 +102,15 @@ def check_memory(work: Sequence[Work], limit: float, holder: str) -> None:
         )
 
 
+def _check_time(work: Sequence[Work]) -> None:
+    for item in work:
+        if (days := item.cost.seconds / 86_400) > MAX_DAYS:
+            raise SweepError(
+                f"studies.{item.study.name}: the task at {item.describe()} would take {days:,.0f} days "
+                f"on its one core, and the limit is {MAX_DAYS}"
+            )
+
+
 def _check_ours(folder: Folder, config: Config) -> None:
     """A run replaces its manifest, cubes and report, so what stands under their names must be mdlsweep's."""
     earlier = earlier_studies(folder)
@@ -131,4 +143,5 @@ def make_plan(config: Config, elsewhere: bool = False) -> Plan:
         else:
             holder = "(unless run.memory_gb says that jobs get more) this machine has"
             check_memory(plan.work, psutil.virtual_memory().total, holder)
+    _check_time(plan.work)
     return plan

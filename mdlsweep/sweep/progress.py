@@ -18,6 +18,7 @@ class Progress:
         self.cells, self.done, self.failed = cells, 0, 0
         self._seconds, self._spent = seconds, 0.0
         self._start = self._printed = time.monotonic()
+        self._first: tuple[float, float] | None = None
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._live = self._console.is_terminal or self._console.is_jupyter
         columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
@@ -25,11 +26,12 @@ class Progress:
         self._task = self._bar.add_task(self._text(), total=seconds)
 
     def _text(self) -> str:
-        elapsed = time.monotonic() - self._start
         text = f"{self.done:,} of {self.cells:,} cells" + (f", {self.failed:,} failed" if self.failed else "")
-        if not self._spent:
+        # The first task also paid for starting workers and compiling, so the rate is measured after it.
+        if self._first is None or self._spent < 4 * self._first[1]:
             return text
-        left = max(0, elapsed * (self._seconds / self._spent - 1))
+        rate = (time.monotonic() - self._first[0]) / (self._spent - self._first[1])
+        left = max(0, rate * (self._seconds - self._spent))
         return f"{text}, about {timedelta(seconds=round(left))} left"
 
     def __enter__(self) -> "Progress":
@@ -41,6 +43,7 @@ class Progress:
 
     def advance(self, cells: int, failed: int, seconds: float) -> None:
         self.done, self.failed, self._spent = self.done + cells, self.failed + failed, self._spent + seconds
+        self._first = self._first or (time.monotonic(), self._spent)
         if self._live:
             self._bar.update(self._task, completed=self._spent, description=self._text())
         elif time.monotonic() - self._printed > LINE_SECONDS:

@@ -81,6 +81,9 @@ class Kind:
     #: (sorted; one value for an axis that is not shared). Called only for cells that are still to do.
     cost: Callable[[Mapping[str, Sequence[Any]], Any], Cost]
 
+    #: CPU seconds that each worker spends once on a study, such as in decomposing a table.
+    setup_seconds: Callable[[Any], float] = lambda settings: 0
+
     settings: type[Settings] = Settings
     #: Axes that are applied at assembly, so that changing them computes nothing.
     thresholds: tuple[Axis, ...] = ()

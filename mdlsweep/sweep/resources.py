@@ -35,7 +35,7 @@ def _request(cpus: int, size: float, seconds: float) -> Request:
 
 def shard_request(work: Sequence[Work], run: Run) -> Request:
     seconds = sum(item.seconds for item in work)
-    longest = max(item.cost.seconds for item in work)
+    longest = max(item.cost.seconds + item.study.setup_seconds for item in work)
     if run.scheduler:  # this job only feeds workers, of which there may be just one
         model = _request(1, 3 * IDLE_BYTES + max(item.cost.bytes for item in work), seconds)
     else:

@@ -70,6 +70,7 @@ def test_values_however_spelt_become_one_sorted_axis(keys, axis, values):
         ("kind: rsik", r"did you mean 'risk'"),
         ("seeds: 1e4, replicates: 1001", r"10,010,000 cells"),
         ("m: 1e13", r"studies.risk: the task at d=3, m=10000000000000.* GB of memory"),
+        ("n: 1e15", r"studies.risk: the task at .* days"),
         ("exact_width: wide", r"studies.risk.exact_width"),
     ],
 )
