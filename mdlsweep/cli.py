@@ -1,7 +1,6 @@
 """The `mdlsweep` command. Each subcommand imports what it needs, so that the others start quickly."""
 
 import json
-import os
 import shutil
 import sys
 from enum import StrEnum
@@ -103,13 +102,13 @@ def run(
         cores = "all"
     options = ["--cores", cores] if cores else []
     options += ["--configfile", str(config.absolute()), "--snakefile", bundle.SNAKEFILE, *context.args]
-    if context.args:  # Snakemake answers a mistyped option with a hundred lines of usage
-        from snakemake.cli import get_argument_parser
+    from snakemake import cli
 
-        parser = get_argument_parser()
+    if context.args:  # Snakemake answers a mistyped option with a hundred lines of usage
+        parser = cli.get_argument_parser()
         parser.prog, parser.usage = "mdlsweep run", "%(prog)s CONFIG [the options in `snakemake --help`]"
         parser.parse_args(options)
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *options])
+    cli.main(options)  # in this process, so that a signal reaches it
 
 
 @app.command()

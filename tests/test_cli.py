@@ -13,7 +13,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my.yaml").write_text("studies: {gram: {d: 3, m: 50, seeds: 2}}")
     started = []
-    monkeypatch.setattr("os.execv", lambda program, words: started.append(" ".join(words)))
+    monkeypatch.setattr("snakemake.cli.main", lambda words: started.append(" ".join(words)))
     return lambda line: (CliRunner().invoke(app, ["run", *line.split()]), started)
 
 
