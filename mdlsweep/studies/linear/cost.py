@@ -19,6 +19,15 @@ def _table_bytes(design: Definition) -> float:
     return stored + 8 * (rows * m + workspace + 16 * rows)
 
 
+def decomposition_seconds(designs: Mapping[str, Definition]) -> float:
+    """The time to scale the tables and turn them to their eigenbases, which each worker does once."""
+    seconds = 0.0
+    for rows, m, _ in (size(design) for design in designs.values() if design.table is not None):
+        factoring = m * m * (7.5e-11 * rows + 2.2e-10 * m) if rows >= m else 7e-10 * rows * rows * m
+        seconds += rows * (7e-8 + 3e-8 * m) + factoring
+    return seconds
+
+
 def _leading_eigenvalues(design: Definition, m: int, D: int) -> list[float]:
     """The D largest, ascending. A table's are not known yet, and are taken to fall as 1/i with mean 1."""
     if design.eigenvalues is not None:
@@ -32,7 +41,7 @@ def _leading_eigenvalues(design: Definition, m: int, D: int) -> list[float]:
 
 
 def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definition], nodes: int) -> Cost:
-    """The time leaves out a table's decomposition, which a worker does once for all its tasks."""
+    """The time leaves out `decomposition_seconds`."""
     design, largest = designs[grid["design"][0]], grid["n"][-1]
     rows, m = size(design)[:2] if design.table is not None else (0, design.m or len(design.eigenvalues or ()))
     rank = min(m, rows or m)

@@ -9,7 +9,7 @@ from mdlsweep.errors import SweepError
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.studies.axes import ALPHA, DELTA, REPLICATE, SEED, SIGMA, N
 from mdlsweep.studies.linear import files
-from mdlsweep.studies.linear.cost import design_cost
+from mdlsweep.studies.linear.cost import decomposition_seconds, design_cost
 from mdlsweep.studies.linear.definitions import Definition
 from mdlsweep.studies.linear.names import CODES, ESTIMATORS, TARGETS
 from mdlsweep.studies.risk import plugins
@@ -94,6 +94,7 @@ KIND = Kind(
         "target_norm": Variable(("design", "target"), "norm of v*, or of ṽ for a response", "1", "Theorem 5"),
     },
     cost=cost,
+    setup_seconds=lambda settings: decomposition_seconds(settings.design),
     settings=LinearSettings,
     thresholds=(DELTA,),
     recipe=recipe,
