@@ -29,14 +29,15 @@ class Projection:
         self._count, self._nonzero = len(V), np.flatnonzero(V.any(axis=1))
         self._W = padded(W.T, np.float32, blocks * units, 1).reshape(blocks, units, d)
         V = padded(V[self._nonzero], np.float32, ROWS, blocks * units)
-        self._V = V.reshape(-1, blocks, units).transpose(1, 0, 2).copy()
+        # Indexed by block, set of ROWS rows, unit and row, so that it is read from start to end.
+        self._V = V.reshape(-1, ROWS, blocks, units).transpose(2, 0, 3, 1).copy()
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         n, d = x.shape
         groups = padded(x, np.float32, _INPUTS, 1).reshape(-1, _INPUTS, d)
         inputs = padded(groups.transpose(0, 2, 1), np.float32, 1, 1, 1)
         out = np.zeros((len(inputs) * _INPUTS, self._count))
-        space = aligned_zeros((sum(self._V.shape[1:]), _INPUTS), np.float32)
+        space = aligned_zeros((self._W.shape[1] + self._V.shape[1] * ROWS, _INPUTS), np.float32)
         _project(inputs, self._W, self._V, self._nonzero, space, out)
         return out[:n]
 
@@ -53,8 +54,9 @@ def _project(
         totals = np.zeros((groups, len(flat)))
         for block in range(len(W)):
             for group in range(groups):
-                multiply(W[block], inputs[first + group], hidden, 0.0)
-                multiply(V[block], hidden, part, -np.inf)
+                multiply(W[block], inputs[first + group], hidden, 0, 0.0)
+                for k in range(V.shape[1]):
+                    multiply(V[block, k].T, hidden, part[k * ROWS :], 0, -np.inf)
                 for i in range(len(flat)):
                     totals[group, i] += flat[i]
         for group in range(groups):

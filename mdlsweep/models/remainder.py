@@ -5,15 +5,16 @@ The rest of J has rank D and is cheap, while R is so small that its rounding mat
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from mdlsweep.models.aligned import aligned_zeros, padded
-from mdlsweep.models.jit import kernel
+from mdlsweep.models.jit import helper, kernel
 from mdlsweep.models.tile_product import WIDE, add_product, multiply
 from mdlsweep.models.vectors import REGISTER_BYTES, item, lanes, load, store, total, zeros
 
-#: The side of a tile. It and the rows that it multiplies stay in the second-level cache.
+#: The side of a tile, a multiple of WIDE registers. It and the rows that it multiplies stay in the second-level cache.
 TILE = 144
 #: r(1), so that R_ii = AT_ONE |w_i|².
 AT_ONE = 1 / 4 - 3 / (4 * math.pi)
@@ -44,6 +45,12 @@ COEFFICIENTS: dict[type, np.ndarray] = {
 }
 
 
+@helper
+def _variable(t: Any) -> Any:
+    """The polynomial's x."""
+    return 1 - math.sqrt(max(1 - t * t, 0))
+
+
 @kernel(_nrt=False)
 def fill_remainder(
     tile: np.ndarray, row_norms: np.ndarray, column_norms: np.ndarray, pairs: np.ndarray
@@ -52,17 +59,17 @@ def fill_remainder(
 
     A row is taken WIDE registers at a time, so its length must be a multiple of that.
     """
-    step = WIDE * REGISTER_BYTES // tile.itemsize
-    if tile.shape[1] % step or tile.shape != (len(row_norms), len(column_norms)):
+    (height, width), step = tile.shape, WIDE * REGISTER_BYTES // tile.itemsize
+    if not tile.size or width % step or tile.shape != (len(row_norms), len(column_norms)):
         raise ValueError("the tile must match the norms, and its rows must be whole vectors")
     squares, norms = 0.0, column_norms[None]
-    for i in range(len(tile)):
+    ahead = _variable(load(tile, 0, 0, WIDE))  # each square root is started a step before it is needed
+    for i in range(height):
         sums, norm = zeros(tile, WIDE), row_norms[i]
-        for j in range(0, tile.shape[1], step):
-            t = load(tile, i, j, WIDE)
-            t2 = t * t
-            x = 1 - math.sqrt(max(1 - t2, 0))
-            x2 = x * x
+        for j in range(0, width, step):
+            row, column = (i, j + step) if j + step < width else (min(i + 1, height - 1), 0)
+            t, x, ahead = load(tile, i, j, WIDE), ahead, _variable(load(tile, row, column, WIDE))
+            t2, x2 = t * t, x * x
             odd, even = pairs[0, 0] * x2 + pairs[1, 0], pairs[0, 1] * x2 + pairs[1, 1]
             for k in range(2, len(pairs)):  # two short chains keep the processor busy
                 odd, even = odd * x2 + item(pairs, k, 0), even * x2 + item(pairs, k, 1)
@@ -82,7 +89,7 @@ def _pass(
     space: np.ndarray,
     pairs: np.ndarray,
 ) -> float:
-    """product += R₀ @ columns, and return ‖R₀‖_F². `space` has room for a tile and for its units."""
+    """product += R₀ @ columns, and return ‖R₀‖_F². `space` has TILE columns, and TILE + d rows."""
     squares = 0.0
     for a in range(0, len(unit), TILE):
         width = min(TILE, len(unit) - a)
@@ -93,7 +100,8 @@ def _pass(
         for b in range(0, a + 1, TILE):
             height = min(TILE, len(unit) - b)
             tile = space[:height, :width]
-            multiply(unit[b : b + height], right, tile, -1.0)  # the cosines
+            for j in range(0, width, WIDE * REGISTER_BYTES // tile.itemsize):
+                multiply(unit[b : b + height], right, tile, j, -1.0)  # the cosines
             for k in range(width if a == b else 0):
                 tile[k, k] = 0
             part = fill_remainder(tile, norms[b : b + height], norms[a : a + width], pairs)
@@ -115,6 +123,8 @@ def off_diagonal_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[n
 
     Each tile of one triangle is made once, in `precision`, and used for both triangles while in the cache.
     """
+    if V.shape[1] != W.shape[1]:
+        raise ValueError(f"rows of length {V.shape[1]} cannot multiply R, which has {W.shape[1]} rows")
     norms, unit = polar(W)
     scale = float(np.mean(norms**2))  # taken out, to keep float32 far from underflow
     # Units of norm 0 fill the last vector, and change nothing.

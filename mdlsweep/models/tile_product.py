@@ -30,13 +30,12 @@ def _block(A: np.ndarray, B: np.ndarray, i: int, j: int, registers: int) -> tupl
 
 
 @helper
-def multiply(A: np.ndarray, B: np.ndarray, C: np.ndarray, floor: float) -> None:
-    """C = max(A @ B, floor), in blocks that are all WIDE."""
+def multiply(A: np.ndarray, B: np.ndarray, C: np.ndarray, j: int, floor: float) -> None:
+    """C = max(A @ B, floor), in the WIDE registers of columns that start at j."""
     for i in range(0, len(A), ROWS):
-        for j in range(0, B.shape[1], WIDE * REGISTER_BYTES // B.itemsize):
-            sums = _block(A, B, i, j, WIDE)
-            for row in range(ROWS):
-                store(C, i + row, j, max(sums[row], floor))
+        sums = _block(A, B, i, j, WIDE)
+        for row in range(ROWS):
+            store(C, i + row, j, max(sums[row], floor))
 
 
 @helper

@@ -57,7 +57,9 @@ def test_the_polynomial_is_as_exact_as_the_proof_supposes(precision, relative):
         assert np.abs(tile[0] - exact).max() < 18 * UNIT
 
 
-def test_a_tile_that_is_not_padded_is_refused():
+def test_shapes_that_a_kernel_would_overrun_are_refused():
+    with pytest.raises(ValueError, match="length 29"):
+        off_diagonal_times(weights(3, 30, 0), np.ones((2, 29)), np.float64)
     with pytest.raises(ValueError, match="whole vectors"):
         fill_remainder(np.zeros((2, 13)), np.ones(2), np.ones(13), COEFFICIENTS[np.float64])
 
