@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-ALL = ("sweeps", "eigenvalues", "features", "search", "scale")
+ALL = ("sweeps", "eigenvalues", "features", "search", "scale", "wide")
 COLUMNS = {"work": "", "against": "", "ours": " s", "peer": " s", "ratio": "×", "target": "×", "note": ""}
 
 
