@@ -11,7 +11,7 @@ _BASE_BYTES = 8e6  # tiles, and the buffers of BLAS
 
 
 def _single_pass(d: int, m: int, rows: int) -> float:
-    return m * m * (8e-10 + 1e-11 * d + 2.3e-11 * rows)
+    return m * m * (5e-10 + 1e-11 * d + 2.3e-11 * rows)
 
 
 def summary_cost(d: int, m: int, count: int) -> tuple[float, float]:

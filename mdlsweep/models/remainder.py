@@ -14,7 +14,7 @@ from mdlsweep.models.jit import helper, kernel
 from mdlsweep.models.tile_product import WIDE, add_product, multiply
 from mdlsweep.models.vectors import REGISTER_BYTES, item, lanes, load, store, total, zeros
 
-#: The side of a tile, a multiple of WIDE registers. It and the rows that it multiplies stay in the second-level cache.
+#: The side of a tile, in whole vectors. It and the rows that it multiplies stay in the second-level cache.
 TILE = 144
 #: r(1), so that R_ii = AT_ONE |w_i|².
 AT_ONE = 1 / 4 - 3 / (4 * math.pi)
