@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME ...]` prints a Markdown table. Each comparison first checks that both sides agree."""
+"""`python -m benchmarks [NAME ...]` prints a Markdown table. Each comparison checks that both sides agree."""
 
 import sys
 from importlib import import_module

@@ -36,7 +36,8 @@ def _check_risk(results: Path, peer: xr.Dataset) -> str:
         errors = projected(test_inputs(d, 0), cell.weights.values, (cell.v_hat - cell.v_true).values[None])
         risk, error = renyi_risk(errors, 2)
         assert abs(stored.risk - risk) < 4 * np.hypot(error, stored.risk_mc_error)
-    return f"eigenvalues and risks agree, and our residual is smaller in {(saved > 1e-3).mean().item():.0%} of cells"
+    smaller = (saved > 1e-3).mean().item()
+    return f"eigenvalues and risks agree, and our residual is smaller in {smaller:.0%} of cells"
 
 
 def _check_gram(results: Path, peer: xr.Dataset) -> str:
