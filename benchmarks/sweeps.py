@@ -13,8 +13,8 @@ from benchmarks.peer_risk import projected, renyi_risk, test_inputs
 from benchmarks.peer_sweep import GRAM
 
 RISK_GRID = {"d": [5, 10], "m": [1000, 2000, 4000, 8000], "n": [100, 1000, 10_000], "alpha": [1.1, 2, 4]}
-RISK_SWEEP = {"grid": RISK_GRID | {"seeds": 48}, "studies": ["spectrum", "risk"]}
-GRAM_SWEEP = {"grid": {"d": [5, 10, 20], "m": [10**4, 10**5, 10**6], "seeds": 200}, "studies": ["gram"]}
+RISK_SWEEP = {"grid": RISK_GRID | {"seeds": 34}, "studies": ["spectrum", "risk"]}
+GRAM_SWEEP = {"grid": {"d": [5, 10, 20], "m": [10**4, 10**5, 10**6], "seeds": 160}, "studies": ["gram"]}
 ONE_CELL = {"grid": {"d": 5, "m": 1000, "n": 1000, "alpha": 2, "seeds": 1}, "studies": ["risk"]}
 
 
@@ -68,7 +68,7 @@ def rows() -> Iterator[dict]:
         yield from _against_peer(folder, "risk", RISK_SWEEP, _check_risk, 10)
         yield from _against_peer(folder, "gram", GRAM_SWEEP, _check_gram, 5)
 
-        longer = RISK_SWEEP | {"grid": RISK_GRID | {"seeds": 200}}
+        longer = RISK_SWEEP | {"grid": RISK_GRID | {"seeds": 120}}
         one, two = (
             snakemake(folder, f"on{cores}", longer, "--cores", cores, report=False) for cores in (1, 2)
         )

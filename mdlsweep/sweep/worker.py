@@ -23,6 +23,8 @@ from mdlsweep.sweep.records import FAILED, OK, UNDEFINED, Cells, Layout, row_typ
 
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 
+_parsing = threading.Lock()  # in Python 3.11, two threads in `ast.parse` can raise SystemError
+
 
 @cache
 def _running(module: str) -> str | None:
@@ -38,7 +40,8 @@ def _running(module: str) -> str | None:
 
 def other_code(expected: Mapping[str, str]) -> list[str]:
     """The modules in which this process differs from the plan."""
-    return [module for module, fingerprint in expected.items() if _running(module) != fingerprint]
+    with _parsing:
+        return [module for module, fingerprint in expected.items() if _running(module) != fingerprint]
 
 
 def check_own_code(expected: Mapping[str, str]) -> None:
