@@ -1,5 +1,6 @@
 """`python -m benchmarks [NAME ...]` prints a Markdown table. Each comparison checks that both sides agree."""
 
+import math
 import sys
 from importlib import import_module
 
@@ -9,6 +10,8 @@ COLUMNS = {"work": "", "against": "", "ours": " s", "peer": " s", "ratio": "×",
 
 def _cell(value: object, unit: str) -> str:
     if isinstance(value, int | float):
+        if math.isnan(value):
+            return ""
         return f"{value:,.0f}{unit}" if value >= 1000 else f"{value:.3g}{unit}"
     return str(value or "")
 
