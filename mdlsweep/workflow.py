@@ -154,9 +154,8 @@ class Sweep:
 
     def built_marker(self, wildcards: Any) -> str:
         marker = f"{self.runs}/{self._run.name}/{wildcards.study}.built"
-        return (self._inputs(wildcards.study, self.cube.format(study=wildcards.study), [marker]) or [marker])[
-            0
-        ]
+        inputs = self._inputs(wildcards.study, self.cube.format(study=wildcards.study), [marker])
+        return inputs[0] if inputs else marker
 
     def cubes(self, _: Any = None) -> list[str]:
         return [self.cube.format(study=name) for name in self.studies] if self._run else []

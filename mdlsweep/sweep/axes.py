@@ -21,6 +21,11 @@ def suggest(word: object, known: Iterable[str]) -> str:
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
 
 
+def spell_point(point: Mapping[str, Any]) -> str:
+    """Coordinates as a message gives them: `d=5, m=1024`."""
+    return ", ".join(f"{axis}={value}" for axis, value in point.items())
+
+
 def _decimal(raw: Any) -> Decimal:
     # YAML reads 1e4 as text, and Snakemake's --config reads every nested number as text.
     try:

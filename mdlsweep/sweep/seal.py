@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mdlsweep.errors import SweepError
+from mdlsweep.sweep.axes import spell_point
 from mdlsweep.sweep.folder import check_format
 
 METADATA = "zarr.json"
@@ -55,9 +56,10 @@ def check_cells(cubes: Iterable[Path]) -> None:
     """Fail, with the first traceback, if any cell of these cubes did."""
     problems = []
     for cube in cubes:
-        if count := attributes(cube).get("unfinished_cells"):
-            first, name = json.loads(attributes(cube)["failures"])[0], cube.stem
-            cell = ", ".join(f"{axis}={value}" for axis, value in first["cell"].items())
+        found = attributes(cube)
+        if count := found.get("unfinished_cells"):
+            first, name = json.loads(found["failures"])[0], cube.stem
+            cell = spell_point(first["cell"])
             problems.append(f"{count:,} cells of {name} failed. The first is {cell}:\n{first['traceback']}")
     if problems:
         raise SweepError("\n".join([*problems, "All other cells are stored; a rerun tries only these."]))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mdlsweep.sweep.axes import spell_point
 from mdlsweep.sweep.config import StudyConfig
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.frozen import new_run_name
@@ -150,7 +151,7 @@ def verify(
             then, environment = stored[study.name, *index]
             alike = environment == result["environment"]
             differing = disagreements(then, now, None if alike else study.config.kind.tolerances)
-            cell = ", ".join(f"{axis}={value}" for axis, value in study.point(index).items())
+            cell = spell_point(study.point(index))
             verdict.problems += [f"{cell}: {text}" for text in differing[:1]]
             verdict.sampled += 1
             verdict.identical += not disagreements(then, now, None)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mdlsweep.sweep.axes import spell_point
 from mdlsweep.sweep.config import naming
 from mdlsweep.sweep.keys import Study
 from mdlsweep.sweep.protocol import Cost
@@ -45,7 +46,8 @@ class Work:
 
     def describe(self) -> str:
         point = self.study.point(self.index[-1])
-        return ", ".join(f"{axis}={value}" for axis, value in point.items() if axis != "seed")
+        del point["seed"]
+        return spell_point(point)
 
 
 def _cost(study: Study, index: np.ndarray) -> Cost:
