@@ -11,15 +11,17 @@ import psutil
 
 from benchmarks.commands import python, snakemake
 from mdlsweep.bundle import CONFIGS
+from mdlsweep.sweep.chains import link
 from mdlsweep.sweep.cluster import local_client
 from mdlsweep.sweep.config import parse_config, read_config
+from mdlsweep.sweep.evaluate import blank_rows
 from mdlsweep.sweep.execute import execute
 from mdlsweep.sweep.frozen import draft
 from mdlsweep.sweep.plan import make_plan
 from mdlsweep.sweep.recorder import recording
 from mdlsweep.sweep.records import OK, Cells
 from mdlsweep.sweep.tasks import make_tasks
-from mdlsweep.sweep.worker import blank_rows
+from mdlsweep.sweep.worker import report
 
 
 def _fill_store(results: Path, config: dict) -> None:
@@ -27,11 +29,10 @@ def _fill_store(results: Path, config: dict) -> None:
     plan = make_plan(parse_config(config | {"results": results}))
     random = np.random.default_rng(0)
     with recording(plan.folder, "", plan.work) as record:
-        for task in make_tasks(plan.work, workers=100):
-            rows = blank_rows(task.payload())
+        for task in make_tasks(link(plan.work), workers=100):
+            rows = blank_rows(task.payload(), "risk")
             rows["status"], rows["scalars"] = OK, random.uniform(0.1, 0.9, rows["scalars"].shape)
-            data = Cells(rows, np.empty((0, 0)), []).encode()
-            record(task, {"record": data, "cells": len(rows), "failed": 0, "environment": {}})
+            record(task, report({"risk": Cells(rows, np.empty((0, 0)), [])}, {}))
 
 
 def _many_cells(folder: Path, cells: int) -> Iterator[dict]:

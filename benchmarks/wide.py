@@ -19,6 +19,7 @@ import numpy as np
 
 from mdlsweep.bundle import ROOT
 from mdlsweep.estimators.names import ESTIMATORS
+from mdlsweep.sweep.chains import link
 from mdlsweep.sweep.config import parse_config
 from mdlsweep.sweep.nursery import ENVIRONMENT
 from mdlsweep.sweep.plan import make_plan
@@ -94,13 +95,14 @@ def measure(study: dict) -> dict:
     """What `plan` predicts for a study, and what its tasks take in this process. A warning fails a cell."""
     plan = make_plan(parse_config({"results": "results", "studies": {"study": study}}))
     config = plan.studies[0].study.config
-    inputs, tasks = config.kind.inputs(config.settings), list(make_tasks(plan.work, workers=1))
+    inputs = {"study": config.kind.inputs(config.settings)}
+    tasks = list(make_tasks(link(plan.work), workers=1))
     with warnings.catch_warnings(action="error"):
         start = time.process_time()
         failed = sum(run_task(task.payload(), inputs)["failed"] for task in tasks)
         seconds = time.process_time() - start
     peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return plan.studies[0].summary() | {"failed": failed, "seconds": seconds, "bytes": peak}
+    return plan.summaries()["study"] | {"failed": failed, "seconds": seconds, "bytes": peak}
 
 
 def _measure_apart(studies: list[dict]) -> None:

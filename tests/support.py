@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from mdlsweep.sweep.chains import link
 from mdlsweep.sweep.config import parse_config
 from mdlsweep.sweep.cube import assemble, write_cube
 from mdlsweep.sweep.frozen import draft, freeze, segment_prefix
@@ -25,8 +26,8 @@ def sweep(studies, grid=None, results=None):
             configs = {item.study.name: item.study.config for item in plan.work}
             inputs = {name: config.kind.inputs(config.settings) for name, config in configs.items()}
             with recording(plan.folder, segment_prefix(run.name, 0), plan.work) as record:
-                for task in make_tasks(plan.work, workers=1):
-                    record(task, run_task(task.payload(), inputs[task.study.name]))
+                for task in make_tasks(link(plan.work), workers=1):
+                    record(task, run_task(task.payload(), inputs))
         for study in (item.study for item in plan.studies if not item.current):
             retire(plan.folder.cube(study.name), plan.folder)
             write_cube(assemble(study, plan.folder), plan.folder.cube(study.name))

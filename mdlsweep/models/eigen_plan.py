@@ -1,4 +1,4 @@
-"""Which method finds the eigenvalues of J. The solver and its cost model both ask here."""
+"""Which method suits a network's J. The methods and their cost models both ask here."""
 
 from mdlsweep.theory.spectrum import directions
 
@@ -10,6 +10,19 @@ def matrix_free(d: int, m: int, count: int) -> bool:
     thirds of the D-th, whatever d, and it falls as m grows. No such gap follows any later rank.
     """
     return count <= directions(d) and m >= max(200, 6 * directions(d))
+
+
+def wide(d: int, m: int) -> bool:
+    """Whether U's rows are so nearly orthonormal that float32 sums over them are as good as those over K."""
+    return m > max(512, 12 * directions(d))
+
+
+def single_is_enough(d: int, m: int) -> bool:
+    """Whether a pass in float32 gives vJvᵀ and ‖PJP‖_F to about 1e-7.
+
+    At small d the cosines are large, and so are R's entries beside vRvᵀ. Near m = D, ρ is small beside R.
+    """
+    return d > 4 and m > max(256, 4 * directions(d))
 
 
 def rank_count(d: int, m: int, ranks: int | str) -> int:

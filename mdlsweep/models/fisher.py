@@ -6,11 +6,12 @@ import numpy as np
 from scipy.linalg import lapack, qr
 
 from mdlsweep.models.aligned import padded
+from mdlsweep.models.eigen_plan import single_is_enough
 from mdlsweep.models.network import basis
 from mdlsweep.models.remainder import AT_ONE, COEFFICIENTS, fill_remainder, off_diagonal_times, polar
 from mdlsweep.models.tile_product import WIDE
 from mdlsweep.models.vectors import lanes
-from mdlsweep.theory.spectrum import approx_eigenvalues, directions
+from mdlsweep.theory.spectrum import approx_eigenvalues
 
 #: The share of ‖R‖_F² that covers the rounding of a pass, some ten times the most that tests observe.
 ALLOWANCE: dict[type, float] = {np.float32: 4e-6, np.float64: 1e-11}
@@ -36,12 +37,18 @@ def remainder_diagonal(W: np.ndarray) -> np.ndarray:
     return AT_ONE * np.einsum("ij,ij->j", W, W)
 
 
-def remainder_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[np.ndarray, float]:
-    """V R and ‖R‖_F², from one pass in `precision`. The diagonal, which is largest, stays in float64."""
-    product, squares = off_diagonal_times(W, V, precision)
+def with_diagonal(
+    W: np.ndarray, V: np.ndarray, product: np.ndarray, squares: float
+) -> tuple[np.ndarray, float]:
+    """V R and ‖R‖_F², from V R₀ (overwritten) and ‖R₀‖_F². The diagonal is largest, and stays in float64."""
     diagonal = remainder_diagonal(W)
     product += V * diagonal
     return product, squares + diagonal @ diagonal
+
+
+def remainder_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[np.ndarray, float]:
+    """V R and ‖R‖_F², from one pass in `precision`."""
+    return with_diagonal(W, V, *off_diagonal_times(W, V, precision))
 
 
 def fisher_times(W: np.ndarray, V: np.ndarray) -> np.ndarray:
@@ -73,10 +80,16 @@ def orthonormal(V: np.ndarray) -> np.ndarray:
     return combine(whitening(V @ V.T), V)
 
 
-def projected_norm(squares: float, QA: np.ndarray, QAQ: np.ndarray, precision: type) -> float:
-    """‖PAP‖_F rounded upwards, for P = I − QᵀQ and orthonormal rows Q, given ‖A‖_F², QA and QAQᵀ."""
+def projected_norm(squares: float, UA: np.ndarray, UAU: np.ndarray, T: np.ndarray, precision: type) -> float:
+    """‖PAP‖_F rounded upwards, with P the projector off rows U, given ‖A‖_F², UA, UAUᵀ and U's whitening."""
     allowed = squares * (1 + ALLOWANCE[precision])
-    return math.sqrt(allowed - 2 * sum_of_squares(QA) + sum_of_squares(QAQ))
+    return math.sqrt(allowed - 2 * np.vdot(T @ (UA @ UA.T), T) + sum_of_squares(T @ UAU @ T.T))
+
+
+def summarise(d: int, Z: np.ndarray, C: np.ndarray, BRB: np.ndarray) -> np.ndarray:
+    """V J Vᵀ for V = C B, given Z = V Uᵀ and B R Bᵀ."""
+    summary = Z * approx_eigenvalues(d) @ Z.T + C @ BRB @ C.T
+    return (summary + summary.T) / 2
 
 
 def fisher_summary(W: np.ndarray, V: np.ndarray) -> tuple[np.ndarray, float]:
@@ -94,12 +107,10 @@ def fisher_summary(W: np.ndarray, V: np.ndarray) -> tuple[np.ndarray, float]:
     carried = np.hstack([Q.T, outside[leaves].T]).T
     coordinates = np.hstack([inside, np.eye(len(V))[:, leaves]])
 
-    # At small d the cosines are large, and so are R's entries beside vRvᵀ. Near m = D, ρ is small beside R.
-    precision = np.float32 if d > 4 and m > max(256, 4 * directions(d)) else np.float64
+    precision = np.float32 if single_is_enough(d, m) else np.float64
     product, squares = remainder_times(W, carried, precision)
-    moments = product @ carried.T
-    Z = V @ U.T
-    summary = Z * approx_eigenvalues(d) @ Z.T + coordinates @ moments @ coordinates.T
-    D = len(Q)
-    rho = projected_norm(squares, product[:D], moments[:D, :D], precision) if m > D else 0.0  # P = 0
-    return (summary + summary.T) / 2, rho
+    moments, D = product @ carried.T, len(Q)
+    rho = (
+        projected_norm(squares, product[:D], moments[:D, :D], np.eye(D), precision) if m > D else 0.0
+    )  # P = 0
+    return summarise(d, V @ U.T, coordinates, moments), rho

@@ -1,7 +1,9 @@
 """What work on J costs, as (CPU seconds, peak bytes). Planning imports this, so it stays light."""
 
+from collections.abc import Hashable
+
 from mdlsweep.errors import SweepError
-from mdlsweep.models.eigen_plan import matrix_free
+from mdlsweep.models.eigen_plan import matrix_free, single_is_enough
 from mdlsweep.theory.spectrum import directions
 
 #: Beyond this width LAPACK's work space no longer has a 32-bit size.
@@ -10,15 +12,21 @@ WIDEST_DENSE = 32_000
 _BASE_BYTES = 8e6  # tiles, and the buffers of BLAS
 
 
-def _single_pass(d: int, m: int, rows: int) -> float:
+def single_pass(d: int, m: int, rows: int) -> float:
+    """The time of a pass in float32."""
     return m * m * (5e-10 + 1e-11 * d + 2.3e-11 * rows)
+
+
+def nested_pass(d: int, m: int) -> dict[Hashable, float]:
+    """The time of the pass over the carried rows, as a part of a cost that later work can reuse."""
+    return {"pass": single_pass(d, m, directions(d))}
 
 
 def summary_cost(d: int, m: int, count: int) -> tuple[float, float]:
     """The cost of `fisher_summary` with `count` rows."""
     D = directions(d)
     rows = max(D, count)
-    passes = _single_pass(d, m, rows) * (1 if d > 4 and m > 4 * D else 2)
+    passes = single_pass(d, m, rows) * (1 if single_is_enough(d, m) else 2)
     return 2e-4 + passes + m * rows * (2e-8 + 4e-10 * rows), _BASE_BYTES + 8.0 * rows * (10 * m + 8 * rows)
 
 
@@ -43,4 +51,4 @@ def eigenpairs_cost(d: int, m: int, count: int) -> tuple[float, float]:
     memory = _BASE_BYTES + 8.0 * D * (12 * m + 24 * D)
     if m < 8 * D:  # this near the edge, a rare network fails the proof and goes to LAPACK
         memory = max(memory, 4 * _BASE_BYTES + 32.0 * m * m)
-    return (singles + 2.1) * _single_pass(d, m, D) + between, memory
+    return (singles + 2.1) * single_pass(d, m, D) + between, memory

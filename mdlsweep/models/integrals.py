@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from mdlsweep.models.eigen_plan import single_is_enough, wide
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS, Estimate, renyi_rate
-from mdlsweep.models.fisher import fisher_times
+from mdlsweep.models.fisher import fisher_summary, fisher_times
+from mdlsweep.models.nested import Nested, Span
 from mdlsweep.models.network import basis
 from mdlsweep.models.projection import Projection
 from mdlsweep.models.streams import normals
@@ -22,14 +24,29 @@ _CHUNK = 4096
 class Columns:
     """Functions of x, each relu(xW)·v + extra(x), side by side."""
 
-    def __init__(self, network: Network, rows: np.ndarray, functions: Sequence[Target]) -> None:
-        """The columns of the output layers `rows`, followed by those of `functions`."""
+    def __init__(
+        self, network: Network, rows: np.ndarray, functions: Sequence[Target], carried: bool = False
+    ) -> None:
+        """The columns of the output layers `rows`, followed by those of `functions`.
+
+        `carried` says that all those layers are combinations of the rows that `Nested` carries.
+        """
         self.network = network
         self.V = np.vstack([rows, *(f.v for f in functions)])
         self._extras = {len(rows) + i: f.extra for i, f in enumerate(functions) if f.extra}
         #: E extra² by column; NaN where it is unknown.
         self.extra_squares = np.concatenate((np.zeros(len(rows)), [f.misspecification for f in functions]))
-        self._projection = Projection(network.W, self.V)
+        self._projection = (
+            Span(Nested(network.W, network.directions.U, network.seed), self.V)
+            if carried and wide(network.d, network.m)
+            else Projection(network.W, self.V)
+        )
+
+    def summary(self) -> tuple[np.ndarray, float]:
+        """V J Vᵀ and ρ, as from `fisher_summary`."""
+        if isinstance(self._projection, Span) and single_is_enough(self.network.d, self.network.m):
+            return self._projection.summary()
+        return fisher_summary(self.network.W, self.V)
 
     def with_extras(self, table: np.ndarray, x: np.ndarray) -> np.ndarray:
         for column, extra in self._extras.items():

@@ -19,6 +19,17 @@ def weights(d: int, m: int, seed: int) -> np.ndarray:
     return np.divide(units(d, seed, 0, m).T, math.sqrt(m), order="C")
 
 
+def sphere_draws(d: int, seed: int, start: int, stop: int) -> np.ndarray:
+    """A standard normal for each of these units, from which the target `sphere` is made."""
+    return normals("sphere", (seed, d), start, stop, 1)[:, 0]
+
+
+def quartic(W: np.ndarray) -> np.ndarray:
+    """Re((W₁ⱼ + iW₂ⱼ)⁴)/‖w_j‖³ for each unit: the harmonic from which the target `tail` is made."""
+    first, second, square = W[0] ** 2, W[1] ** 2, np.einsum("ij,ij->j", W, W)
+    return ((first - second) ** 2 - 4 * first * second) / (square * np.sqrt(square))
+
+
 @functools.lru_cache(maxsize=8)
 def square_mixing(d: int) -> np.ndarray:
     """The d×d matrix that takes the rows w_γ²/|w| to v⁰ and the d − 1 rows v̄^(γ) of eq. (10)."""

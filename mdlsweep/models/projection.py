@@ -11,10 +11,10 @@ from mdlsweep.models.jit import kernel
 from mdlsweep.models.tile_product import ROWS, WIDE, multiply
 from mdlsweep.models.vectors import lanes
 
+#: Hidden units are summed in float32 this many at a time, and those sums in float64.
+UNITS = 256
 #: The inputs in a group.
 _INPUTS = WIDE * lanes(np.float32)
-#: Hidden units are summed in float32 this many at a time, and those sums in float64.
-_UNITS = 256
 #: This many groups of inputs pass through a block of units while it is in cache.
 _GROUPS = 4
 
@@ -23,43 +23,45 @@ class Projection:
     """x ↦ relu(xW) Vᵀ, for W (d×m) and rows V. The result is float64, with the accuracy of float32."""
 
     def __init__(self, W: np.ndarray, V: np.ndarray) -> None:
-        d, m = W.shape
-        blocks = -(-m // _UNITS)
-        units = -(-m // (blocks * ROWS)) * ROWS
-        self._count, self._nonzero = len(V), np.flatnonzero(V.any(axis=1))
-        self._W = padded(W.T, np.float32, blocks * units, 1).reshape(blocks, units, d)
-        V = padded(V[self._nonzero], np.float32, ROWS, blocks * units)
+        self._m, self._count, self._nonzero = W.shape[1], len(V), np.flatnonzero(V.any(axis=1))
+        self._W = padded(W.T, np.float32, UNITS, 1)
+        V = padded((V if len(self._nonzero) == len(V) else V[self._nonzero]).T, np.float32, UNITS, ROWS)
         # Indexed by block, set of ROWS rows, unit and row, so that it is read from start to end.
-        self._V = V.reshape(-1, ROWS, blocks, units).transpose(2, 0, 3, 1).copy()
+        self._V = V.reshape(len(V) // UNITS, UNITS, -1, ROWS).transpose(0, 2, 1, 3).copy()
+
+    def zeros(self, n: int) -> np.ndarray:
+        """Empty sums for n inputs, indexed by group, row of V that is not 0, and input in the group."""
+        return np.zeros((-(-n // _INPUTS), self._V.shape[1] * ROWS, _INPUTS))
+
+    def add(self, x: np.ndarray, sums: np.ndarray, start: int, stop: int) -> None:
+        """Add the units from `start`, a multiple of UNITS, to `stop`, which is one too or else is m."""
+        groups = padded(x, np.float32, _INPUTS, 1).reshape(len(sums), _INPUTS, x.shape[1])
+        inputs = padded(groups.transpose(0, 2, 1), np.float32, 1, 1, 1)
+        space = aligned_zeros((UNITS + sums.shape[1], _INPUTS), np.float32)
+        W, V = self._W[start : stop + -stop % ROWS], self._V[start // UNITS :]
+        _project(inputs, W, V, space, sums.reshape(len(sums), sums.shape[1] * _INPUTS))
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        n, d = x.shape
-        groups = padded(x, np.float32, _INPUTS, 1).reshape(-1, _INPUTS, d)
-        inputs = padded(groups.transpose(0, 2, 1), np.float32, 1, 1, 1)
-        out = np.zeros((len(inputs) * _INPUTS, self._count))
-        space = aligned_zeros((self._W.shape[1] + self._V.shape[1] * ROWS, _INPUTS), np.float32)
-        _project(inputs, self._W, self._V, self._nonzero, space, out)
-        return out[:n]
+        sums = self.zeros(len(x))
+        self.add(x, sums, 0, self._m)
+        out = np.zeros((len(sums), _INPUTS, self._count))
+        out[:, :, self._nonzero] = sums[:, : len(self._nonzero)].transpose(0, 2, 1)
+        return out.reshape(-1, self._count)[: len(x)]
 
 
 @kernel()
-def _project(
-    inputs: np.ndarray, W: np.ndarray, V: np.ndarray, columns: np.ndarray, space: np.ndarray, out: np.ndarray
-) -> None:
-    """out[:, columns] = relu(xW) Vᵀ. `space` has a row for each unit of a block, and for each row of V."""
-    hidden, part = space[: W.shape[1]], space[W.shape[1] :]
+def _project(inputs: np.ndarray, W: np.ndarray, V: np.ndarray, space: np.ndarray, sums: np.ndarray) -> None:
+    """sums += V relu(xW)ᵀ. `space` has a row for each unit of a block, and for each row of V."""
+    part = space[UNITS:]
     flat = part.reshape(-1)
     for first in range(0, len(inputs), _GROUPS):
-        groups = min(_GROUPS, len(inputs) - first)
-        totals = np.zeros((groups, len(flat)))
-        for block in range(len(W)):
-            for group in range(groups):
-                multiply(W[block], inputs[first + group], hidden, 0, 0.0)
-                for k in range(V.shape[1]):
-                    multiply(V[block, k].T, hidden, part[k * ROWS :], 0, -np.inf)
+        for start in range(0, len(W), UNITS):
+            block, rows = W[start : start + UNITS], V[start // UNITS]
+            hidden = space[: len(block)]
+            for group in range(first, min(first + _GROUPS, len(inputs))):
+                multiply(block, inputs[group], hidden, 0, 0.0)
+                for k in range(len(rows)):
+                    multiply(rows[k].T, hidden, part[k * ROWS :], 0, -np.inf)
+                totals = sums[group]
                 for i in range(len(flat)):
-                    totals[group, i] += flat[i]
-        for group in range(groups):
-            for lane in range(_INPUTS):
-                for k in range(len(columns)):
-                    out[(first + group) * _INPUTS + lane, columns[k]] = totals[group, k * _INPUTS + lane]
+                    totals[i] += flat[i]

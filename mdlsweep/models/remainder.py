@@ -88,10 +88,14 @@ def _pass(
     product: np.ndarray,
     space: np.ndarray,
     pairs: np.ndarray,
+    squares: float,
+    start: int,
 ) -> float:
-    """product += R₀ @ columns, and return ‖R₀‖_F². `space` has TILE columns, and TILE + d rows."""
-    squares = 0.0
-    for a in range(0, len(unit), TILE):
+    """product += R₀ @ columns, and return squares + ‖R₀‖_F², leaving out R₀[:start, :start].
+
+    `space` has TILE columns, and TILE + d rows.
+    """
+    for a in range(start, len(unit), TILE):
         width = min(TILE, len(unit) - a)
         right = space[TILE:, :width]
         for k in range(unit.shape[1]):
@@ -118,19 +122,41 @@ def polar(W: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return norms, np.divide(W.T, norms[:, None], order="C")
 
 
-def off_diagonal_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[np.ndarray, float]:
-    """V R₀ and ‖R₀‖_F², where R₀ is R with its diagonal set to 0. Both results are float64.
+class Pass:
+    """R₀ times some columns, where R₀ is R with its diagonal set to 0.
 
     Each tile of one triangle is made once, in `precision`, and used for both triangles while in the cache.
     """
-    if V.shape[1] != W.shape[1]:
-        raise ValueError(f"rows of length {V.shape[1]} cannot multiply R, which has {W.shape[1]} rows")
+
+    def __init__(self, norms: np.ndarray, unit: np.ndarray, columns: np.ndarray, precision: type) -> None:
+        if len(columns) != len(norms):
+            raise ValueError(f"rows of length {len(columns)} cannot multiply R, which has {len(norms)} rows")
+        # Units of norm 0 fill the last vector, and change nothing.
+        self._step, register = WIDE * lanes(precision), lanes(precision)
+        self._norms, self._unit = padded(norms, precision, self._step), padded(unit, precision, self._step, 1)
+        width = register if columns.shape[1] > register else 2 * register
+        self._columns, self._precision = padded(columns, precision, self._step, width), precision
+
+    def zeros(self) -> np.ndarray:
+        """An empty product, padded as the columns are."""
+        return aligned_zeros(self._columns.shape, self._precision)
+
+    def add(self, product: np.ndarray, squares: float, start: int, stop: int) -> float:
+        """Extend a product and ‖R₀‖_F² from the first `start` units to the first `stop`.
+
+        `start` is a multiple of TILE, and `stop` is one too or else is m.
+        """
+        stop += -stop % self._step
+        space = aligned_zeros((TILE + self._unit.shape[1], TILE), self._precision)
+        pairs = COEFFICIENTS[self._precision]
+        return _pass(self._unit[:stop], self._norms, self._columns, product, space, pairs, squares, start)
+
+
+def off_diagonal_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[np.ndarray, float]:
+    """V R₀ and ‖R₀‖_F², from one `Pass`. Both results are float64."""
     norms, unit = polar(W)
     scale = float(np.mean(norms**2))  # taken out, to keep float32 far from underflow
-    # Units of norm 0 fill the last vector, and change nothing.
-    step, register = WIDE * lanes(precision), lanes(precision)
-    norms, unit = padded(norms / math.sqrt(scale), precision, step), padded(unit, precision, step, 1)
-    columns = padded(V.T, precision, step, register if len(V) > register else 2 * register)
-    product, space = aligned_zeros(columns.shape, precision), aligned_zeros((TILE + len(W), TILE), precision)
-    squares = _pass(unit, norms, columns, product, space, COEFFICIENTS[precision])
+    sweep = Pass(norms / math.sqrt(scale), unit, V.T, precision)
+    product = sweep.zeros()
+    squares = sweep.add(product, 0.0, 0, len(norms))
     return np.multiply(product[: V.shape[1], : len(V)].T, scale, dtype=float), squares * scale**2

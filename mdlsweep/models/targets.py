@@ -10,7 +10,7 @@ import numpy as np
 from mdlsweep.cells import Undefined
 from mdlsweep.models.directions import Directions, paper_directions
 from mdlsweep.models.features import predict
-from mdlsweep.models.network import weights
+from mdlsweep.models.network import quartic, sphere_draws, weights
 from mdlsweep.models.streams import normals
 
 CUBIC_AMPLITUDE = 0.2
@@ -61,7 +61,7 @@ def principal(network: Network) -> Target:
 
 def sphere(network: Network) -> Target:
     """Uniform on the unit sphere. Its signal fades as m grows."""
-    return Target(_unit(normals("sphere", (network.seed, network.d), 0, network.m, 1)[:, 0]))
+    return Target(_unit(sphere_draws(network.d, network.seed, 0, network.m)))
 
 
 def tail(network: Network) -> Target:
@@ -69,8 +69,7 @@ def tail(network: Network) -> Target:
     W, U, K = network.W, network.directions.U, network.directions.K
     if network.m == len(U):
         raise Undefined(f"m = D = {network.m} leaves no direction for the target 'tail'")
-    first, second, square = W[0] ** 2, W[1] ** 2, np.einsum("ij,ij->j", W, W)
-    v = ((first - second) ** 2 - 4 * first * second) / (square * np.sqrt(square))
+    v = quartic(W)
     return Target(_unit(v - (U @ v) @ K))
 
 

@@ -15,18 +15,21 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, get_worker
 
 from mdlsweep.errors import SweepError
+from mdlsweep.sweep.chains import Chain, link
 from mdlsweep.sweep.cluster import worker_limits
+from mdlsweep.sweep.evaluate import failed
 from mdlsweep.sweep.fingerprint import closure
 from mdlsweep.sweep.plan import check_memory
 from mdlsweep.sweep.recorder import Record
 from mdlsweep.sweep.resources import IDLE_BYTES
 from mdlsweep.sweep.tasks import Task, make_tasks, read_inputs
 from mdlsweep.sweep.work import Work
-from mdlsweep.sweep.worker import failed_task
+from mdlsweep.sweep.worker import report
 
 POLL_SECONDS = 2
 BACKLOG = 16  # tasks beyond two a thread: what an adaptive cluster sees as its reason to grow
 USABLE = 0.8  # Dask pauses a worker above this share of its memory limit
+DIED = "Each worker that ran this died. Is it short of memory?"
 LOST = "lost the Dask scheduler. Stored cells are safe; run again."
 
 
@@ -84,14 +87,15 @@ class _Feed:
 
     def submit(self, task: Task, workers: list[str] | None = None) -> None:
         self.submitted += 1
+        kind = task.work[0].study.config.kind_name
         future = self.client.submit(
             self.entry,
             self.code,
             json.dumps(task.payload()),  # as text, or Dask would search each list in it for futures
-            self.inputs[task.study.name],
+            {name: self.inputs[name] for name in task.studies},
             task.bytes,
             # Dask learns the duration of tasks by the first word of their key, and scales a cluster by it.
-            key=f"{task.study.config.kind_name}{round(math.log2(1 + task.seconds))}-{uuid.uuid4().hex}",
+            key=f"{kind}{round(math.log2(1 + task.seconds))}-{uuid.uuid4().hex}",
             priority=-self.submitted,
             workers=workers,
             allow_other_workers=bool(workers),
@@ -122,7 +126,7 @@ class _Feed:
             if task.retries < 2:
                 (self.suspects if task.retries else self.ahead).extend(task.singly())
                 return
-            result = failed_task(task.payload(), "Each worker that ran this died. Is it short of memory?")
+            result = report(failed(task.payload(), DIED), {})
         except (CancelledError, OSError):
             raise SweepError(LOST) from None
         finally:
@@ -130,6 +134,8 @@ class _Feed:
         _accept(result)
         if result:
             self.record(task, result)
+        elif any(len(chain.work) > 1 for chain in task.chains):  # its parts need less memory apart
+            self.ahead.extend(Task((Chain.alone(item),)) for item in task.work)
         else:  # too large for the worker that it went to
             self.limits = worker_limits(self.client)
             _check_workers(task.work, self.limits)
@@ -172,8 +178,8 @@ def execute(client: Client, work: Sequence[Work], record: Record, memory: float 
         # Submitted, not scattered: the scheduler then sends it again if the workers that hold it leave.
         data = read_inputs(study)
         inputs[name] = client.submit(dict, data, pure=False) if data else {}
-    tasks = make_tasks(work, max(1, sum(threads for threads, _ in limits.values())))
-    feed = _Feed(client, record, tasks, code, inputs, limits, memory)
+    workers = max(1, sum(threads for threads, _ in limits.values()))
+    feed = _Feed(client, record, make_tasks(link(work, workers), workers), code, inputs, limits, memory)
     try:
         feed.run()
     finally:

@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from mdlsweep.sweep.chains import Chain, deal
 from mdlsweep.sweep.folder import Folder, write_atomically
 from mdlsweep.sweep.manifest import read_manifest, write_manifest
 from mdlsweep.sweep.plan import Plan
 from mdlsweep.sweep.resources import Request, cube_request, shard_request
 from mdlsweep.sweep.store import repair, segments
 from mdlsweep.sweep.survey import is_done, survey
-from mdlsweep.sweep.work import Work, deal, find_work
+from mdlsweep.sweep.work import Work, find_work
 
 
 def new_run_name() -> str:
@@ -62,18 +63,18 @@ class FrozenRun:
         return not (folder.runs / self.name).exists()
 
 
-def draft(plan: Plan, sharded: bool = True) -> tuple[FrozenRun, list[list[Work]]]:
+def draft(plan: Plan, sharded: bool = True) -> tuple[FrozenRun, list[list[Chain]]]:
     """The jobs of a plan, and the work of each shard. Nothing is written."""
     run = plan.config.run
     shards = deal(plan.work, run.shards if sharded and not run.scheduler else 1)
     studies = [item.study for item in plan.studies]
-    requests = {f"shard {i}": shard_request(work, run) for i, work in enumerate(shards)}
+    requests = {f"shard {i}": shard_request(chains, run) for i, chains in enumerate(shards)}
     requests |= {f"cube {study.name}": cube_request([study]) for study in studies}
     requests["report"] = cube_request(studies)
     return FrozenRun(new_run_name(), run.scheduler, requests, socket.gethostname(), os.getpid()), shards
 
 
-def freeze(plan: Plan, run: FrozenRun, shards: list[list[Work]]) -> None:
+def freeze(plan: Plan, run: FrozenRun, shards: list[list[Chain]]) -> None:
     """Make this the folder's run. The caller holds the lock."""
     folder = plan.folder
     shutil.rmtree(folder.runs, ignore_errors=True)  # which also tells jobs of an earlier run to stop
@@ -81,8 +82,8 @@ def freeze(plan: Plan, run: FrozenRun, shards: list[list[Work]]) -> None:
     for segment in plan.damaged:
         repair(segment, folder.quarantine)
     owners = {p.study.name: np.full(p.study.config.shape, -1, np.int16) for p in plan.studies if p.work}
-    for shard, work in enumerate(shards):
-        for item in work:
+    for shard, chains in enumerate(shards):
+        for item in (item for chain in chains for item in chain.work):
             owners[item.study.name][item.grid_index()] = shard
     for name, owner in owners.items():
         np.savez_compressed(folder.runs / run.name / f"{name}.npz", owner=owner)

@@ -15,10 +15,10 @@ def overview(plan: Plan) -> dict[str, Any]:
     run, shards = draft(plan)
     return {
         "results": str(plan.config.results),
-        "studies": {item.study.name: item.summary() for item in plan.studies},
+        "studies": plan.summaries(),
         "shards": [
-            {"cpu_seconds": sum(item.seconds for item in work), **asdict(run.requests[f"shard {i}"])}
-            for i, work in enumerate(shards)
+            {"cpu_seconds": sum(chain.seconds for chain in chains), **asdict(run.requests[f"shard {i}"])}
+            for i, chains in enumerate(shards)
         ],
         "damaged": [str(segment.path) for segment in plan.damaged],
     }

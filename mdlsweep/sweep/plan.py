@@ -11,6 +11,7 @@ import psutil
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep import seal
+from mdlsweep.sweep.chains import Chain, link
 from mdlsweep.sweep.config import Config
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.keys import Study, key_study
@@ -33,7 +34,14 @@ class StudyPlan:
     work: list[Work]
     current: bool  # nothing is to do, and the cube shows exactly these cells
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, chains: Sequence[Chain]) -> dict[str, Any]:
+        """`chains` are the whole plan's, since a study may reuse the work of another."""
+        own = [
+            (seconds * chain.seeds, chain.cost.bytes)
+            for chain in chains
+            for item, seconds in zip(chain.work, chain.times, strict=True)
+            if item.study is self.study
+        ]
         setup = self.study.setup_seconds if self.work else 0
         return {
             "kind": self.study.config.kind_name,
@@ -42,8 +50,8 @@ class StudyPlan:
             "failed": self.failed,
             "todo": self.study.config.cells - self.done,
             "reasons": self.reasons,
-            "cpu_seconds": setup + sum(item.seconds for item in self.work),
-            "peak_bytes": max((round(item.cost.bytes + IDLE_BYTES) for item in self.work), default=0),
+            "cpu_seconds": setup + sum(seconds for seconds, _ in own),
+            "peak_bytes": max((round(size + IDLE_BYTES) for _, size in own), default=0),
             "cube": "current" if self.current else "to build",
         }
 
@@ -61,6 +69,10 @@ class Plan:
     @property
     def work(self) -> list[Work]:
         return [item for study in self.studies for item in study.work]
+
+    def summaries(self) -> dict[str, dict[str, Any]]:
+        chains = link(self.work)
+        return {item.study.name: item.summary(chains) for item in self.studies}
 
 
 def _leave_to(earlier: Study, study: Study, todo: np.ndarray) -> None:

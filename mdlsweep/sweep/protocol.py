@@ -19,7 +19,7 @@ A kind is a package `mdlsweep.studies.<kind>` of these modules:
     `replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset`: what the cell was computed from.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -52,6 +52,8 @@ class Cost(NamedTuple):
 
     seconds: float
     bytes: float
+    #: Parts of `seconds`, by name, that a batch of the same seed which follows need not spend again.
+    reusable: Mapping[Hashable, float] = {}
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ class Kind:
     #: The cost of one `prepare` and all its cells, given the values that they have on each axis but `seed`
     #: (sorted; one value for an axis that is not shared). Called only for cells that are still to do.
     cost: Callable[[Mapping[str, Sequence[Any]], Any], Cost]
+
+    #: The axis along which a batch extends the `reusable` work of a smaller one, through `mdlsweep.memo`.
+    #: Such batches run in a row, the smallest first, with those of other kinds that have the same axes
+    #: outside `shared`.
+    nested: str = ""
 
     #: CPU seconds that each worker spends once on a study, such as in decomposing a table.
     setup_seconds: Callable[[Any], float] = lambda settings: 0

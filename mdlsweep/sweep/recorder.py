@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Protocol
 
+from mdlsweep.sweep.chains import link
 from mdlsweep.sweep.folder import Folder
-from mdlsweep.sweep.keys import layout
+from mdlsweep.sweep.keys import Study, layout
 from mdlsweep.sweep.progress import Progress
 from mdlsweep.sweep.store import Writer
 from mdlsweep.sweep.tasks import Task
@@ -22,21 +23,25 @@ def recording(folder: Folder, prefix: str, work: Sequence[Work]) -> Iterator[Rec
     studies = {item.study.name: item.study for item in work}.values()
     writers: dict[tuple[str, str], Writer] = {}
     with ExitStack() as stack:
-        progress = Progress(sum(item.cells for item in work), sum(item.seconds for item in work))
+        progress = Progress(sum(item.cells for item in work), sum(chain.seconds for chain in link(work)))
         stack.enter_context(progress)
 
-        def record(task: Task, result: Mapping[str, Any]) -> None:
-            kind = task.study.config.kind_name
-            key = kind, str(result["environment"])
+        def writer(study: Study, environment: Mapping[str, str]) -> Writer:
+            kind = study.config.kind_name
+            key = kind, str(environment)
             if key not in writers:
-                alike = [study for study in studies if study.config.kind_name == kind]
+                alike = [other for other in studies if other.config.kind_name == kind]
                 header = {
-                    "layout": layout(task.study.config),
-                    "recipes": {code: r for study in alike for code, r in study.keys.recipes.items()},
-                    "environment": result["environment"],
+                    "layout": layout(study.config),
+                    "recipes": {code: r for other in alike for code, r in other.keys.recipes.items()},
+                    "environment": environment,
                 }
                 writers[key] = stack.enter_context(closing(Writer(folder.store, kind, prefix, header)))
-            writers[key].append(result["record"])
+            return writers[key]
+
+        def record(task: Task, result: Mapping[str, Any]) -> None:
+            for name, study in task.studies.items():
+                writer(study, result["environment"]).append(result["records"][name])
             progress.advance(result["cells"], result["failed"], task.seconds)
 
         yield record

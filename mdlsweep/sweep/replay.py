@@ -11,14 +11,16 @@ import xarray as xr
 from mdlsweep.errors import SweepError
 from mdlsweep.notes import reasons
 from mdlsweep.sweep.axes import suggest
+from mdlsweep.sweep.chains import Chain
 from mdlsweep.sweep.config import StudyConfig, naming, parse_config
+from mdlsweep.sweep.evaluate import compute
 from mdlsweep.sweep.keys import key_study
 from mdlsweep.sweep.load import load
 from mdlsweep.sweep.records import OK, STATUSES
 from mdlsweep.sweep.tasks import Task
 from mdlsweep.sweep.verify import cell_values, disagreements
 from mdlsweep.sweep.work import single_cell
-from mdlsweep.sweep.worker import admitted, compute
+from mdlsweep.sweep.worker import admitted
 
 
 def _index(config: StudyConfig, coordinates: dict[str, Any]) -> list[int]:
@@ -56,7 +58,8 @@ def replay(results: str | os.PathLike[str], study: str, /, **coordinates: Any) -
 
     keyed, inputs = key_study(config), config.kind.inputs(config.settings)
     with admitted(0, 0):
-        cells = compute(Task((single_cell(keyed, index),)).payload(), inputs)
+        task = Task((Chain.alone(single_cell(keyed, index)),))
+        cells = compute(task.payload(), {keyed.name: inputs})[keyed.name]
         if cells.notes:
             raise SweepError(f"today's code no longer gives this cell: {cells.notes[0]}")
         (now,) = cell_values(cells, config)

@@ -5,9 +5,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mdlsweep.sweep.chains import Chain
 from mdlsweep.sweep.config import Run
 from mdlsweep.sweep.keys import Study
-from mdlsweep.sweep.work import Work
 
 IDLE_BYTES = 350e6  # a driver or a worker, with its libraries loaded
 SECONDS_PER_CPU = 600
@@ -33,14 +33,14 @@ def _request(cpus: int, size: float, seconds: float) -> Request:
     return Request(cpus, math.ceil(size / 1e6), START_MINUTES + math.ceil(MARGIN * seconds / 60))
 
 
-def shard_request(work: Sequence[Work], run: Run) -> Request:
-    seconds = sum(item.seconds for item in work)
-    longest = max(item.cost.seconds + item.study.setup_seconds for item in work)
+def shard_request(chains: Sequence[Chain], run: Run) -> Request:
+    seconds = sum(chain.seconds for chain in chains)
+    longest = max(chain.cost.seconds + chain.work[0].study.setup_seconds for chain in chains)
     if run.scheduler:  # this job only feeds workers, of which there may be just one
-        model = _request(1, 3 * IDLE_BYTES + max(item.cost.bytes for item in work), seconds)
+        model = _request(1, 3 * IDLE_BYTES + max(chain.cost.bytes for chain in chains), seconds)
     else:
         cpus = run.cpus or min(MAX_CPUS, math.ceil(seconds / max(longest, SECONDS_PER_CPU)))
-        sizes = (item.cost.bytes for item in work for _ in item.seeds[:cpus])
+        sizes = (size for chain in chains for size in [chain.cost.bytes] * min(chain.seeds, cpus))
         size = (cpus + 2) * IDLE_BYTES + 1.25 * sum(heapq.nlargest(cpus, sizes))
         model = _request(cpus, size, seconds / cpus + longest)
     megabytes = math.ceil(run.memory_gb * 1000) if run.memory_gb else model.megabytes

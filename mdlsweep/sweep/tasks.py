@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from mdlsweep.errors import SweepError
+from mdlsweep.sweep.chains import Chain
 from mdlsweep.sweep.keys import Study, key_study, layout
-from mdlsweep.sweep.work import Work, largest_first
+from mdlsweep.sweep.work import Work
 from mdlsweep.sweep.worker import check_own_code
 
 # Long enough that scheduling is cheap; short enough that workers finish together and a kill loses little.
@@ -15,60 +16,68 @@ SHORTEST, LONGEST = 0.2, 10.0
 TASKS_PER_WORKER = 25
 
 
+def _part(item: Work) -> dict[str, Any]:
+    study = item.study
+    columns = zip(study.codes, item.index.T, strict=True)
+    return {
+        "study": study.name,
+        "cells": [study.cell(index) for index in item.index.tolist()],
+        "coordinates": list(zip(*(codes[at].tolist() for codes, at in columns), strict=True)),
+        "recipes": study.recipe_codes[tuple(item.index.T)].tolist(),
+    }
+
+
 @dataclass(frozen=True)
 class Task:
-    """Work of one study."""
-
-    work: tuple[Work, ...]
+    chains: tuple[Chain, ...]
     retries: int = 0  # after its workers died
 
     @property
-    def study(self) -> Study:
-        return self.work[0].study
+    def work(self) -> list[Work]:
+        return [item for chain in self.chains for item in chain.work]
+
+    @property
+    def studies(self) -> dict[str, Study]:
+        return {item.study.name: item.study for item in self.work}
 
     @property
     def seconds(self) -> float:
-        return sum(item.seconds for item in self.work)
+        return sum(chain.seconds for chain in self.chains)
 
     @property
     def bytes(self) -> float:
-        return max(item.cost.bytes for item in self.work)
+        return max(chain.cost.bytes for chain in self.chains)
 
     def singly(self) -> list["Task"]:
-        """A task for each seed, so that one that kills its worker takes no other with it."""
-        return [Task((one,), self.retries + 1) for item in self.work for one in item.pieces(0)]
+        """A task for each batch and seed, so that one that kills its worker takes no other with it."""
+        return [Task((one,), self.retries + 1) for item in self.work for one in Chain.alone(item).pieces(0)]
 
     def payload(self) -> dict[str, Any]:
-        study = self.study
-        seeds = study.config.grid["seed"]
-        parts = []
-        for item in self.work:
-            columns = zip(study.codes, item.index.T, strict=True)
-            parts.append(
-                {
-                    "cells": [study.cell(index) for index in item.index.tolist()],
-                    "coordinates": list(zip(*(codes[at].tolist() for codes, at in columns), strict=True)),
-                    "recipes": study.recipe_codes[tuple(item.index.T)].tolist(),
-                    "seeds": [seeds[i] for i in item.seeds.tolist()],
-                }
-            )
-        return {"module": study.config.module("compute"), "layout": layout(study.config), "parts": parts}
+        studies = {
+            name: {"module": study.config.module("compute"), "layout": layout(study.config)}
+            for name, study in self.studies.items()
+        }
+        chains = []
+        for chain in self.chains:
+            first = chain.work[0]
+            seeds = [first.study.config.grid["seed"][i] for i in first.seeds.tolist()]
+            chains.append({"seeds": seeds, "parts": list(map(_part, chain.work))})
+        return {"studies": studies, "chains": chains}
 
 
-def make_tasks(work: Sequence[Work], workers: int) -> Iterator[Task]:
-    """Tasks, the largest first. They are made as they are needed, since there may be millions."""
-    even = sum(item.seconds for item in work) / (TASKS_PER_WORKER * workers)
+def make_tasks(chains: Sequence[Chain], workers: int) -> Iterator[Task]:
+    """Tasks, in the order of the chains. They are made as they are needed, since there may be millions."""
+    even = sum(chain.seconds for chain in chains) / (TASKS_PER_WORKER * workers)
     target = min(max(even, SHORTEST), LONGEST)
-    waiting: dict[str, tuple[list[Work], float]] = {}
-    for item in largest_first(work):
-        for piece in item.pieces(target):
-            batch, seconds = waiting.pop(item.study.name, ([], 0.0))
+    batch, seconds = [], 0.0
+    for chain in chains:
+        for piece in chain.pieces(target):
             batch.append(piece)
-            if seconds + piece.seconds >= target / 2:
+            if (seconds := seconds + piece.seconds) >= target / 2:
                 yield Task(tuple(batch))
-            else:
-                waiting[item.study.name] = batch, seconds + piece.seconds
-    yield from (Task(tuple(batch)) for batch, _ in waiting.values())
+                batch, seconds = [], 0.0
+    if batch:
+        yield Task(tuple(batch))
 
 
 def read_inputs(study: Study) -> dict[str, Any]:

@@ -143,21 +143,25 @@ def verify(
                     header["environment"] if current and "adopted" not in header else None,
                 )
 
-    def compare(task: Task, result: Mapping[str, Any]) -> None:
-        study, verdict = task.study, verdicts[task.study.name]
-        cells = Cells.decode([frame for frame in frames(result["record"]) if frame], layout(study.config))
+    def compare(study: Study, record: bytes, theirs: Mapping[str, str]) -> None:
+        verdict = verdicts[study.name]
+        cells = Cells.decode([frame for frame in frames(record) if frame], layout(study.config))
         _, where = study.locate(cells.rows["coordinates"])
         for *index, now in zip(*where, cell_values(cells, study.config), strict=True):
             then, environment = stored[study.name, *index]
-            alike = environment == result["environment"]
+            alike = environment == theirs
             differing = disagreements(then, now, None if alike else study.config.kind.tolerances)
             cell = spell_point(study.point(index))
             verdict.problems += [f"{cell}: {text}" for text in differing[:1]]
             verdict.sampled += 1
             verdict.identical += not disagreements(then, now, None)
 
+    def record(task: Task, result: Mapping[str, Any]) -> None:
+        for name, study in task.studies.items():
+            compare(study, result["records"][name], result["environment"])
+
     if work:
-        compute(work, compare)
+        compute(work, record)
     return list(verdicts.values())
 
 

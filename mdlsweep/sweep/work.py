@@ -1,9 +1,7 @@
-"""Cells to do, grouped by the work that they share, and dealt out to shards."""
+"""Cells to do, grouped by the work that they share."""
 
-import heapq
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +11,6 @@ from mdlsweep.sweep.keys import Study
 from mdlsweep.sweep.protocol import Cost
 
 SPLIT_SECONDS = 300
-PIECES_PER_SHARD = 200
 
 
 @dataclass(frozen=True)
@@ -26,18 +23,8 @@ class Work:
     cost: Cost  # for one seed
 
     @property
-    def seconds(self) -> float:
-        return self.cost.seconds * len(self.seeds)
-
-    @property
     def cells(self) -> int:
         return len(self.index) * len(self.seeds)
-
-    def pieces(self, seconds: float) -> Iterator["Work"]:
-        """The same work in runs of seeds that take about that long."""
-        size = max(1, math.floor(seconds / self.cost.seconds))
-        for start in range(0, len(self.seeds), size):
-            yield replace(self, seeds=self.seeds[start : start + size])
 
     def grid_index(self) -> tuple[np.ndarray, ...]:
         """An index of these cells into an array of the study's shape."""
@@ -58,7 +45,7 @@ def _cost(study: Study, index: np.ndarray) -> Cost:
         if axis != "seed"
     }
     cost = config.kind.cost(grid, config.settings)
-    return Cost(max(float(cost.seconds), 1e-6), float(cost.bytes))
+    return Cost(max(float(cost.seconds), 1e-6), float(cost.bytes), cost.reusable)
 
 
 def _split(study: Study, index: np.ndarray, cost: Cost) -> list[tuple[np.ndarray, Cost]]:
@@ -78,7 +65,7 @@ def _split(study: Study, index: np.ndarray, cost: Cost) -> list[tuple[np.ndarray
     return [part for half in halves for part in _split(study, *half)]
 
 
-def _patterns(block: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+def patterns(block: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each distinct row of a seeds × cells mask, with the seeds that have it."""
     if block.all():
         return [(block[0], np.arange(len(block)))]
@@ -105,28 +92,11 @@ def find_work(study: Study, todo: np.ndarray) -> list[Work]:
     found = []
     with naming(f"studies.{study.name}"):
         for group in np.flatnonzero(blocks.any(axis=(1, 2))):
-            for mask, seeds in _patterns(blocks[group]):
+            for mask, seeds in patterns(blocks[group]):
                 index = inner[mask] + outer[group]
                 parts = _split(study, index, _cost(study, index))
                 found += [Work(study, part, seeds, cost) for part, cost in parts]
     return found
-
-
-def largest_first(work: Sequence[Work]) -> list[Work]:
-    return sorted(work, key=lambda item: -item.cost.seconds)
-
-
-def deal(work: Sequence[Work], shards: int) -> list[list[Work]]:
-    """Shards of balanced cost: each piece goes to the lightest so far. None is empty."""
-    size = sum(item.seconds for item in work) / (shards * PIECES_PER_SHARD)
-    dealt: list[list[Work]] = [[] for _ in range(shards)]
-    loads = [(0.0, shard) for shard in range(shards)]
-    for item in largest_first(work):
-        for piece in item.pieces(size) if shards > 1 else [item]:
-            load, shard = loads[0]
-            heapq.heapreplace(loads, (load + piece.seconds, shard))
-            dealt[shard].append(piece)
-    return [shard for shard in dealt if shard]
 
 
 def single_cell(study: Study, index: Sequence[int]) -> Work:

@@ -147,5 +147,5 @@ def test_memory_is_flat_in_n():
 def test_a_plan_counts_a_tables_decomposition_once_for_all_seeds(tmp_path):
     np.save(tmp_path / "t.npy", np.random.default_rng(0).normal(size=(2000, 300)))
     design = {"table": {"table": str(tmp_path / "t.npy")}}
-    one, two = (plan(tmp_path / "r", design, seeds=k).studies[0].summary()["cpu_seconds"] for k in (1, 2))
+    one, two = (plan(tmp_path / "r", design, seeds=k).summaries()["linear"]["cpu_seconds"] for k in (1, 2))
     assert 0 < two - one < one / 2

@@ -6,12 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mdlsweep.bundle import CONFIGS
+from mdlsweep.sweep.chains import Chain, deal, link
 from mdlsweep.sweep.config import Run, parse_config, read_config
 from mdlsweep.sweep.keys import key_study
 from mdlsweep.sweep.plan import make_plan
 from mdlsweep.sweep.resources import shard_request
 from mdlsweep.sweep.tasks import make_tasks
-from mdlsweep.sweep.work import deal, find_work
+from mdlsweep.sweep.work import find_work
 
 
 def study(kind, **keys):
@@ -33,7 +34,7 @@ def test_shards_and_tasks_hold_each_cell_to_do_exactly_once(seed, share, shards,
 
 def test_tiny_cells_are_batched_and_the_largest_tasks_come_first():
     gram = study("gram", d=[2, 30], m=[10, 300_000], seeds=500)
-    tasks = list(make_tasks(find_work(gram, np.ones(gram.config.shape, bool)), workers=2))
+    tasks = list(make_tasks(link(find_work(gram, np.ones(gram.config.shape, bool))), workers=2))
     costs = [task.work[0].cost.seconds for task in tasks]
     assert costs == sorted(costs, reverse=True)
     assert len(tasks) < 200
@@ -54,7 +55,7 @@ def test_the_cluster_sweep_is_thousands_of_core_hours_in_balanced_shards(tmp_pat
 def test_a_job_asks_for_what_its_work_needs_unless_told_and_for_more_on_a_retry():
     gram = study("gram", d=5, m=10, seeds=64)
     (work,) = find_work(gram, np.ones(gram.config.shape, bool))
-    work = [replace(work, cost=work.cost._replace(seconds=3600, bytes=2e9))]
+    work = [Chain.alone(replace(work, cost=work.cost._replace(seconds=3600, bytes=2e9)))]
     request = shard_request(work, Run())
     assert request.cpus * request.minutes > 64 * 60
     assert request.megabytes > request.cpus * 2000

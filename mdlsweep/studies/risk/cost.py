@@ -1,13 +1,15 @@
 """What the cells of one network cost. Planning imports this, so it stays light."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from mdlsweep.estimators.names import CODES, ESTIMATORS
 from mdlsweep.estimators.search.budget import expected_seconds
+from mdlsweep.memo import MEMO_BYTES
+from mdlsweep.models.eigen_plan import single_is_enough, wide
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS
-from mdlsweep.models.fisher_cost import eigenpairs_cost, summary_cost
+from mdlsweep.models.fisher_cost import eigenpairs_cost, nested_pass, summary_cost
 from mdlsweep.models.names import TARGETS
 from mdlsweep.sweep.protocol import Cost
 from mdlsweep.theory.spectrum import approx_eigenvalues, directions
@@ -51,6 +53,19 @@ def _frame(grid: Grid, D: int, exact: bool, points: float, samples: int) -> Cost
     return Cost(
         seconds, memory + 8.0 * samples * ((columns + 1) * (min(n[-1], 1024) + 2 * columns + 2) + 300)
     )
+
+
+def _reusable(grid: Grid, exact: bool, samples: int) -> dict[Hashable, float]:
+    """The sums over units of the built-in targets' frame that a wider network's can extend."""
+    (d,), (m,), n = grid["d"], grid["m"], grid["n"][-1]
+    if not wide(d, m):
+        return {}
+    columns = directions(d) + 2
+    rows = min(FEWEST_POINTS + samples * n, MEMO_BYTES / (8 * (columns + 4 + d)))
+    whole = m - m % 256
+    saved = rows * (_projection_seconds(d, whole, columns) - _projection_seconds(d, 0, columns))
+    data = ("projection", n, *grid["replicate"][:samples])
+    return {data: saved} | (nested_pass(d, m) if exact and single_is_enough(d, m) else {})
 
 
 def _search_seconds(grid: Grid, estimator: str, D: int, nodes: int) -> float:
@@ -121,7 +136,8 @@ def network_cost(grid: Grid, exact: bool, nodes: int) -> Cost:
     own = sum(target not in TARGETS for target in targets)
     sizes = {"mdl_exact": D, "mdl_degree4": d + math.comb(d + 3, 4)}  # degrees 0, 1, 2 and 4
     projected = [name for name in grid["estimator"] if name in _PROJECTED and sizes.get(name, D) <= m]
-    parts = [_frame(grid, D, exact, max(needs)[0], samples * any(name not in sizes for name in projected))]
+    sampled = samples * any(name not in sizes for name in projected)
+    parts = [_frame(grid, D, exact, max(needs)[0], sampled)]
     for name in projected:
         seconds += settings * samples * _projected(grid, name, sizes.get(name, D), exact, fitted, nodes)
         if name in sizes:
@@ -134,4 +150,4 @@ def network_cost(grid: Grid, exact: bool, nodes: int) -> Cost:
         # Without J, a whole layer's error has no close control variate.
         layers = _whole_layer(grid, whole, exact, fitted if exact else max(fitted, 16_000))
         seconds, memory = seconds + samples * layers.seconds, memory + layers.bytes
-    return Cost(seconds, memory)
+    return Cost(seconds, memory, _reusable(grid, exact, sampled))

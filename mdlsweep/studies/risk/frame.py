@@ -10,8 +10,8 @@ import numpy as np
 from mdlsweep.models.data import training_rows
 from mdlsweep.models.directions import Directions
 from mdlsweep.models.estimate import Estimate
-from mdlsweep.models.fisher import fisher_summary
 from mdlsweep.models.integrals import Columns, Integrals
+from mdlsweep.models.names import TARGETS
 from mdlsweep.models.running import RunningGram
 from mdlsweep.models.targets import Network, Target
 from mdlsweep.studies.risk.chain import dropped_square, error_of, ingredients
@@ -60,9 +60,10 @@ class Frame:
             Target(v, target.extra, target.misspecification)
             for v, target in zip(left, targets.values(), strict=True)
         ]
-        self._columns = Columns(network, directions.K, remainders)
+        carried = directions is network.directions and tuple(targets) == TARGETS
+        self._columns = Columns(network, directions.K, remainders, carried)
         self._moments: np.ndarray | None
-        self._moments, self._rho = fisher_summary(network.W, self._columns.V) if exact else (None, math.nan)
+        self._moments, self._rho = self._columns.summary() if exact else (None, math.nan)
         integrals = Integrals(self._columns, self._moments)
         D, noise = len(directions.K), len(self._columns.V)
         self.views = {

@@ -85,6 +85,7 @@ KIND = Kind(
     scalars=SCALARS,
     variables=variables(("d", "m"), truth=_NETWORK, code=_NETWORK, misspecification=()) | PROGRESS,
     cost=cost,
+    nested="m",
     settings=RiskSettings,
     thresholds=(DELTA,),
     vectors=tuple(PROGRESS),

@@ -10,6 +10,7 @@ from mdlsweep.cells import Cell, Evaluate, Undefined, Values
 from mdlsweep.models.eigen import dense_eigenvalues, leading_eigenpairs
 from mdlsweep.models.eigen_plan import rank_count
 from mdlsweep.models.fisher import orthonormal, remainder_diagonal, sum_of_squares
+from mdlsweep.models.nested import Nested
 from mdlsweep.models.network import basis, weights
 from mdlsweep.theory.spectrum import directions
 
@@ -24,7 +25,13 @@ def evaluate(cell: Cell) -> Values:
     if m < D:
         raise Undefined(f"m = {m} is below D = {D}, so J has fewer than D eigenvalues")
     W = weights(d, m, cell["seed"])
-    leading = leading_eigenpairs(W, D)
+    U = basis(W)
+
+    def start() -> tuple[np.ndarray, np.ndarray, float]:
+        product, squares = Nested(W, U, cell["seed"]).remainder_times()  # the pass that `risk` makes too
+        return U, product[:D], squares
+
+    leading = leading_eigenpairs(W, D, start)
     values, errors = leading.values, leading.errors
     if count > D:  # the first D stay as they are, so that `ranks` changes none of them
         further, further_errors = dense_eigenvalues(W, count)
@@ -36,7 +43,7 @@ def evaluate(cell: Cell) -> Values:
         "trace": trace,
         "leading_share": leading.values.sum() / trace,
         "remainder_trace": remainder_diagonal(W).sum(),
-        "subspace_angle": _largest_angle(leading.vectors, orthonormal(basis(W))),
+        "subspace_angle": _largest_angle(leading.vectors, orthonormal(U)),
     }
 
 

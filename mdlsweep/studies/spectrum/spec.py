@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import field_validator
 
-from mdlsweep.models.eigen_plan import rank_count
-from mdlsweep.models.fisher_cost import dense_eigenvalues_cost, eigenpairs_cost
+from mdlsweep.models.eigen_plan import matrix_free, rank_count
+from mdlsweep.models.fisher_cost import dense_eigenvalues_cost, eigenpairs_cost, nested_pass
 from mdlsweep.studies.axes import SEED, D, M
 from mdlsweep.sweep.axes import Axis, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
@@ -37,8 +37,8 @@ def cost(grid: Grid, settings: SpectrumSettings) -> Cost:
     seconds += 2e-4 + 2e-7 * size**2 + m * size * (1e-8 + 2.5e-10 * size)  # the angle
     if rank_count(d, m, settings.ranks) > size:
         more_seconds, dense_memory = dense_eigenvalues_cost(m)
-        return Cost(seconds + more_seconds, memory + dense_memory)
-    return Cost(seconds, memory)
+        seconds, memory = seconds + more_seconds, memory + dense_memory
+    return Cost(seconds, memory, nested_pass(d, m) if matrix_free(d, m, size) else {})
 
 
 _CELL, _RANKED = ("d", "m", "seed"), ("d", "m", "seed", "rank")
@@ -67,6 +67,7 @@ KIND = Kind(
         **_SCALARS,
     },
     cost=cost,
+    nested="m",
     settings=SpectrumSettings,
     vectors=tuple(_VECTORS),
     vector_axis=Axis("rank", whole(1), "rank of the eigenvalue, from the largest"),
