@@ -22,6 +22,10 @@ LOCAL_SETTINGS = {
     # A long LAPACK call holds the GIL. The nanny, not a missed heartbeat, says when a local worker is dead.
     "distributed.scheduler.worker-ttl": None,
     "distributed.admin.tick.limit": "1h",
+    # Fifty wake-ups a second in each process would take the GIL from the tasks.
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.tick.cycle": "10s",
+    "distributed.admin.system-monitor.interval": "10s",
     "distributed.admin.large-graph-warning-threshold": "1TB",
     "distributed.admin.system-monitor.gil.enabled": False,
 }
