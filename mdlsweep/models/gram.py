@@ -12,22 +12,26 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlsweep.models.aligned import aligned_zeros
-from mdlsweep.models.jit import kernel
+from mdlsweep.models.jit import helper, kernel
 from mdlsweep.models.network import square_mixing, units
+from mdlsweep.models.vectors import REGISTER_BYTES, item, load, store, totals, zeros
 
-_COLUMNS = 256  # units in a block
-_PANEL = 2  # groups of four rows of products that stay in the first-level cache while the others pass
-_CHUNK = 16 * _COLUMNS  # units drawn at a time
+_COLUMNS = 192  # units in a block
+_PANEL = 3  # groups of four rows of products that stay in the first-level cache while the others pass
+_CHUNK = 16 * _COLUMNS  # units drawn at a time: whole blocks of the random stream too
+_LANES, _REGISTERS = REGISTER_BYTES // 8, 4
+_STEP = _LANES * _REGISTERS
 
 
 class _Layout(NamedTuple):
     """Where the moments are kept. The pairs a ≤ b are numbered in lexical order, and the moment of
-    a ≤ b ≤ c ≤ e is at [pair (a, b), pair (c, e)] in a square array with a spare last row."""
+    a ≤ b ≤ c ≤ e is the sum of the products of pair (a, b) and pair (c, e)."""
 
     pairs: int
     #: Tiles that cover the moments: the numbers of four left pairs, and of the first of three right pairs.
+    #: A tile's twelve sums are a row of an array, with the left pair varying fastest.
     tiles: np.ndarray
-    #: Where to find each entry of the Gram matrix of w_γ²/|w|; w_l; w_α w_β/|w|, in the flattened array.
+    #: Where to find each entry of the Gram matrix of w_γ²/|w|; w_l; w_α w_β/|w|, in that array flattened.
     entries: np.ndarray
 
 
@@ -49,65 +53,78 @@ def _layout(d: int) -> _Layout:
         if back < needed[group] + 3
     ]
 
+    place = np.zeros((pairs + 1, pairs), dtype=np.int64)
+    corners = np.array(tiles, dtype=np.int64)
+    right = corners[:, 4, None, None] + np.arange(3)[:, None]
+    place[corners[:, None, :4], right] = np.arange(12 * len(tiles)).reshape(-1, 3, 4)
+
     rows = np.r_[number.diagonal()[1:], number[0, 1:], np.flatnonzero((first > 0) & (first < second))]
     low, high = first[rows].astype(np.int16), second[rows].astype(np.int16)
     inner = np.maximum.outer(low, low), np.minimum.outer(high, high)
-    entries = number[np.minimum.outer(low, low), np.minimum(*inner)] * (pairs + 1)
-    entries += number[np.maximum(*inner), np.maximum.outer(high, high)]
-    return _Layout(pairs, np.array(tiles, dtype=np.uint64), entries)
+    lower = number[np.minimum.outer(low, low), np.minimum(*inner)]
+    return _Layout(pairs, corners, place[lower, number[np.maximum(*inner), np.maximum.outer(high, high)]])
 
 
-@kernel()
-def _fill_products(block: np.ndarray, products: np.ndarray) -> None:
-    """Row (a, b) of `products` becomes z_a z_b / |w|, with a column for each unit of `block`."""
+@helper
+def _fill_products(block: np.ndarray, products: np.ndarray) -> int:
+    """Row (a, b) of `products` becomes z_a z_b / |w|, with a column for each unit of `block`.
+
+    Returns the number of columns, in whole vectors. Those that have no unit are 0.
+    """
     count, d = block.shape
-    norm, inverse = products[0], products[-1]
-    norm[:count] = 0
+    width, inverse = count + -count % _STEP, len(products) - 1
     for a in range(d):
         w = products[a + 1]
         for j in range(count):
-            w[j] = block[j, a]
-        for j in range(count):
-            norm[j] += w[j] * w[j]
-    for j in range(count):
-        norm[j] = math.sqrt(norm[j])
-        inverse[j] = 1 / norm[j]
-    row = d + 1
+            w[j] = item(block, j, a)
+        for j in range(count, width):
+            w[j] = 0
+    for j in range(0, width, _STEP):
+        square = zeros(products, _REGISTERS)
+        for a in range(1, d + 1):
+            z = load(products, a, j, _REGISTERS)
+            square = square + z * z
+        norm = math.sqrt(square)
+        store(products, 0, j, norm)
+        store(products, inverse, j, 1.0 / max(norm, 1e-300))
+    first = d + 1
     for a in range(1, d + 1):
-        for b in range(a, d + 1):
-            w_a, w_b, out = products[a], products[b], products[row]
-            for j in range(count):
-                out[j] = w_a[j] * w_b[j] * inverse[j]
-            row += 1
+        for j in range(0, width, _STEP):
+            unit = load(products, a, j, _REGISTERS) * load(products, inverse, j, _REGISTERS)
+            for b in range(a, d + 1):
+                store(products, first + b - a, j, unit * load(products, b, j, _REGISTERS))
+        first += d + 1 - a
+    return width
 
 
-@kernel(fastmath={"contract", "reassoc"})
+@helper
+def _add_tile(products: np.ndarray, width: int, tiles: np.ndarray, n: int, sums: np.ndarray) -> None:
+    """Four rows by three give twelve sums, which with their operands fill the vector registers."""
+    a, b, c, e = item(tiles, n, 0), item(tiles, n, 1), item(tiles, n, 2), item(tiles, n, 3)
+    x = item(tiles, n, 4)
+    ax = ay = az = bx = by = bz = cx = cy = cz = ex = ey = ez = zeros(products, 1)
+    for j in range(0, width, _LANES):
+        p, q, r = load(products, x, j, 1), load(products, x + 1, j, 1), load(products, x + 2, j, 1)
+        s = load(products, a, j, 1)
+        ax, ay, az = ax + s * p, ay + s * q, az + s * r
+        s = load(products, b, j, 1)
+        bx, by, bz = bx + s * p, by + s * q, bz + s * r
+        s = load(products, c, j, 1)
+        cx, cy, cz = cx + s * p, cy + s * q, cz + s * r
+        s = load(products, e, j, 1)
+        ex, ey, ez = ex + s * p, ey + s * q, ez + s * r
+    store(sums, n, 0, load(sums, n, 0, 1) + totals(ax, bx, cx, ex))
+    store(sums, n, 4, load(sums, n, 4, 1) + totals(ay, by, cy, ey))
+    store(sums, n, 8, load(sums, n, 8, 1) + totals(az, bz, cz, ez))
+
+
+@kernel(_nrt=False)
 def _add_moments(rows: np.ndarray, tiles: np.ndarray, products: np.ndarray, sums: np.ndarray) -> None:
-    """sums += products @ productsᵀ on the tiles, for each block of the units in `rows`.
-
-    Four rows by three give twelve sums, which with their operands fill the vector registers.
-    """
+    """sums += products @ productsᵀ on the tiles, for each block of the units in `rows`."""
     for start in range(0, len(rows), _COLUMNS):
-        block = rows[start : start + _COLUMNS]
-        _fill_products(block, products)
+        width = _fill_products(rows[start : start + _COLUMNS], products)
         for n in range(len(tiles)):
-            a, b, c, e, x = tiles[n, 0], tiles[n, 1], tiles[n, 2], tiles[n, 3], tiles[n, 4]
-            y, z = x + np.uint64(1), x + np.uint64(2)
-            ax = ay = az = bx = by = bz = cx = cy = cz = ex = ey = ez = 0.0
-            for j in range(len(block)):
-                p, q, r = products[x, j], products[y, j], products[z, j]
-                s = products[a, j]
-                ax, ay, az = ax + s * p, ay + s * q, az + s * r
-                s = products[b, j]
-                bx, by, bz = bx + s * p, by + s * q, bz + s * r
-                s = products[c, j]
-                cx, cy, cz = cx + s * p, cy + s * q, cz + s * r
-                s = products[e, j]
-                ex, ey, ez = ex + s * p, ey + s * q, ez + s * r
-            for left, p, q, r in ((a, ax, ay, az), (b, bx, by, bz), (c, cx, cy, cz), (e, ex, ey, ez)):
-                sums[left, x] += p
-                sums[left, y] += q
-                sums[left, z] += r
+            _add_tile(products, width, tiles, n, sums)
 
 
 class GramStream:
@@ -117,7 +134,7 @@ class GramStream:
         self._d, self._seed, self._layout = d, seed, _layout(d)
         size = self._layout.pairs + 1
         self._products = aligned_zeros((size, _COLUMNS + 8))  # the 8 keep rows from sharing cache sets
-        self._sums, self._done = np.zeros((size, size)), 0
+        self._sums, self._done = np.zeros((len(self._layout.tiles), 12)), 0
 
     def _add(self, start: int, stop: int, sums: np.ndarray) -> None:
         for first in range(start, stop, _CHUNK):

@@ -1,4 +1,4 @@
-"""Short vectors as values in kernels, with +, −, ×, `max` and `math.sqrt`, lane by lane.
+"""Short vectors as values in kernels, with +, −, ×, /, `max` and `math.sqrt`, lane by lane.
 
 Numba vectorises a simple loop by itself, but cannot be made to keep a block of sums in registers, or to
 interleave long chains of arithmetic. A vector here is a few of LLVM's portable vectors, one for each
@@ -113,6 +113,21 @@ def total(typing: Any, vector: Any) -> Any:
     return vector.dtype(vector), emit
 
 
+@_intrinsic
+def totals(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """The `total` of each of four single registers of four lanes, as one such register."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def fold(x: Any, y: Any, *halves: list[int]) -> Any:
+            return builder.fadd(*(builder.shuffle_vector(x, y, ir.VectorType(_index, 4)(k)) for k in halves))
+
+        a, b, c, d = (builder.extract_value(vector, 0) for vector in arguments)
+        pairs = (fold(x, y, [0, 4, 2, 6], [1, 5, 3, 7]) for x, y in ((a, b), (c, d)))
+        return cgutils.pack_array(builder, [fold(*pairs, [0, 1, 6, 7], [2, 3, 4, 5])])
+
+    return (first(first, first, first, first), emit) if (first.registers, first.lanes) == (1, 4) else None
+
+
 def _lanewise(function: Any, emit: Callable[..., Any], *patterns: tuple[type, ...]) -> None:
     """Let kernels apply `function` to vectors, by `emit(builder, type, *operands)` for each register."""
 
@@ -143,5 +158,6 @@ _FUSED = ["contract"]
 _lanewise(operator.add, lambda builder, _, x, y: builder.fadd(x, y, flags=_FUSED), *_PAIRS)
 _lanewise(operator.sub, lambda builder, _, x, y: builder.fsub(x, y, flags=_FUSED), *_PAIRS)
 _lanewise(operator.mul, lambda builder, _, x, y: builder.fmul(x, y, flags=_FUSED), *_PAIRS)
+_lanewise(operator.truediv, lambda builder, _, x, y: builder.fdiv(x, y), *_PAIRS)
 _lanewise(max, lambda builder, _, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y), *_PAIRS)
 _lanewise(sqrt, lambda builder, kind, x: _call(builder, "sqrt", kind, x), (Vector,))
