@@ -4,7 +4,7 @@ import math
 import sys
 from importlib import import_module
 
-ALL = ("sweeps", "eigenvalues", "features", "search", "scale", "wide")
+ALL = ("sweeps", "eigenvalues", "features", "search", "scale", "wide", "interfaces", "tools")
 COLUMNS = {"work": "", "against": "", "ours": " s", "peer": " s", "ratio": "×", "target": "×", "note": ""}
 
 

@@ -39,8 +39,8 @@ def python(folder: Path, *arguments: object) -> Usage:
     return Usage(seconds, peak / 1e6)
 
 
-def snakemake(folder: Path, name: str, config: dict, *options: object, report: bool = True) -> Usage:
-    """Run a config into `folder`/results/`name`."""
+def run(folder: Path, name: str, config: dict, *options: object, report: bool = True) -> Usage:
+    """`mdlsweep run` of a config into `folder`/results/`name`."""
     (folder / f"{name}.json").write_text(json.dumps(config))
     cubes = [] if report else [f"results/{name}/{study}.zarr" for study in config["studies"]]
     return python(folder, "-m", "mdlsweep", "run", f"{name}.json", *cubes, *options)

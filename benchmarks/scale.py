@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.commands import python, snakemake
+from benchmarks.commands import python, run
 from mdlsweep.bundle import CONFIGS
 from mdlsweep.sweep.chains import link
 from mdlsweep.sweep.cluster import local_client
@@ -39,11 +39,11 @@ def _many_cells(folder: Path, cells: int) -> Iterator[dict]:
     """A `risk` study, whose cells are the widest."""
     name, tens = f"cells{cells}", list(range(100, 1100, 100))
     config = {"studies": {"risk": {"d": 5, "m": tens, "n": tens, "alpha": [2, 4], "seeds": cells // 200}}}
-    usages = {"dry run, none stored": snakemake(folder, name, config, "--dry-run")}
+    usages = {"dry run, none stored": run(folder, name, config, "--dry-run")}
     _fill_store(folder / "results" / name, config)
     usages["plan, all stored"] = python(folder, "-m", "mdlsweep", "plan", f"{name}.json")
-    usages["a run that assembles"] = snakemake(folder, name, config, report=False)
-    usages["dry run, cube built"] = snakemake(folder, name, config, "--dry-run")
+    usages["a run that assembles"] = run(folder, name, config, report=False)
+    usages["dry run, cube built"] = run(folder, name, config, "--dry-run")
     files = sum(path.is_file() for path in (folder / "results" / name).rglob("*"))
     for work, usage in usages.items():
         note = f"peak {usage.megabytes:.0f} MB; {files} files"

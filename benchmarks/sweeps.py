@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 import mdlsweep
-from benchmarks.commands import Usage, python, snakemake
+from benchmarks.commands import Usage, python, run
 from benchmarks.peer_risk import projected, renyi_risk, test_inputs
 from benchmarks.peer_sweep import GRAM
 
@@ -50,7 +50,7 @@ def _check_gram(results: Path, peer: xr.Dataset) -> str:
 
 
 def _against_peer(folder: Path, name: str, config: dict, check, target: float) -> Iterator[dict]:
-    cubes = snakemake(folder, name, config, report=False)
+    cubes = run(folder, name, config, report=False)
     report = python(folder, "-m", "mdlsweep", "report", f"results/{name}")
     peer = python(folder, "-m", "benchmarks.peer_sweep", f"{name}.json", f"{name}.nc")
     note = check(folder / "results" / name, xr.load_dataset(folder / f"{name}.nc"))
@@ -64,18 +64,16 @@ def rows() -> Iterator[dict]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         warm = {"grid": RISK_GRID | {"m": 2000, "seeds": 1}, "studies": ["gram", "spectrum", "risk"]}
-        snakemake(folder, "warm", warm)  # fills Numba's and Matplotlib's caches
+        run(folder, "warm", warm)  # fills Numba's and Matplotlib's caches
         yield from _against_peer(folder, "risk", RISK_SWEEP, _check_risk, 10)
         yield from _against_peer(folder, "gram", GRAM_SWEEP, _check_gram, 5)
 
         longer = RISK_SWEEP | {"grid": RISK_GRID | {"seeds": 120}}
-        one, two = (
-            snakemake(folder, f"on{cores}", longer, "--cores", cores, report=False) for cores in (1, 2)
-        )
+        one, two = (run(folder, f"on{cores}", longer, "--cores", cores, report=False) for cores in (1, 2))
         xr.testing.assert_equal(*(mdlsweep.load(folder / f"results/on{cores}") for cores in (1, 2)))
         yield _row("2 workers", "1 worker", two, one, 1.85, "equal cubes")
 
-        seconds = snakemake(folder, "one", ONE_CELL).seconds
+        seconds = run(folder, "one", ONE_CELL).seconds
         yield {"work": "one cell, with its report", "ours": seconds, "note": "target: 12 s"}
         python(folder, "-m", "mdlsweep", "init")
         for work, target in [("the default sweep", 90), ("the default sweep again", 4)]:
