@@ -92,12 +92,15 @@ class Sweep:
                 self._config = parse_config(raw)
         if Quietness.PROGRESS in (workflow.output_settings.quiet or ()):
             logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
-        self.results = str(self._folder.root)
         self.runs = str(self._folder.runs)
         self.cube = str(self._folder.cube("{study}"))
         self.report = str(self._folder.report)
         self.figures = str(figure_copies(self._folder))
-        self.command = f"exec {shlex.join(job_command())}"
+        # Snakemake imports pandas to record a parameter, unless that is a function of the job's files.
+        self.params = {
+            "command": lambda wildcards, output: f"exec {shlex.join(job_command())}",
+            "results": lambda wildcards, output: str(self._folder.root),
+        }
         self.studies = [str(name) for name in raw["studies"]]
 
     def _own_config(self, raw: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import matplotlib
 import xarray as xr
+from fontTools import subset
 from matplotlib.figure import Figure
 
 from mdlsweep.atomic import replacing
@@ -30,10 +33,18 @@ class Picture:
     files: Mapping[str, bytes]  # by suffix
 
 
+class _GlyphsOnly(subset.Options):
+    """A PDF places its own glyphs, and subsetting a font's layout tables is slower than the figure."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH"]
+
+
 @contextmanager
 def _house_style() -> Iterator[None]:
     """The same figures whatever the user's matplotlibrc, in TrueType: journals refuse Type 3 fonts."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with matplotlib.rc_context(), warnings.catch_warnings(), patch.object(subset, "Options", _GlyphsOnly):
         matplotlib.rcdefaults()
         matplotlib.rcParams["pdf.fonttype"] = 42
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import dask
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, utils
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.nursery import start_nursery
@@ -35,6 +35,7 @@ LOCAL_SETTINGS = {
 def local_client(workers: int) -> Iterator[Client]:
     """One-thread worker processes that listen on loopback only, on free ports."""
     start_nursery()
+    utils._forkserver_preload_set = True  # or Dask imports pandas here, only to list it for the nursery
     with (
         dask.config.set(LOCAL_SETTINGS),
         LocalCluster(

@@ -4,14 +4,18 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mdlsweep.atomic import replacing
 from mdlsweep.errors import SweepError
 
 PACKAGE = "mdlsweep"
 ROOT = Path(__file__).resolve().parents[2]
+_METHOD = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
 
 
 def digest(value: Any) -> str:
@@ -61,6 +65,20 @@ def analyse(text: str, package: str = "") -> Source:
     return Source(fingerprint, frozenset(name for name in imports if name.startswith(f"{PACKAGE}.")))
 
 
+@lru_cache(maxsize=1024)
+def _recall(path: Path, text: str) -> Source:
+    """`analyse`, kept beside the module's bytecode: each process of a run would spend 0.5 s on it."""
+    package = ".".join(path.parent.relative_to(ROOT).parts)
+    kept, key = Path(cache_from_source(path)).with_suffix(".json"), digest([_METHOD, package, text])
+    with suppress(OSError, ValueError, LookupError):
+        fingerprint, imports = json.loads(kept.read_bytes())[key]
+        return Source(fingerprint, frozenset(imports))
+    source = analyse(text, package)
+    with suppress(SweepError), replacing(kept) as aside:
+        aside.write_text(json.dumps({key: [source.fingerprint, sorted(source.imports)]}))
+    return source
+
+
 def module_path(module: str) -> Path | None:
     base = ROOT.joinpath(*module.split("."))
     return next((path for path in (base / "__init__.py", base.with_suffix(".py")) if path.is_file()), None)
@@ -72,7 +90,7 @@ def module_source(module: str) -> Source | None:
     if path is None:
         return None
     try:
-        return analyse(path.read_text(encoding="utf-8"), ".".join(path.parent.relative_to(ROOT).parts))
+        return _recall(path, path.read_text(encoding="utf-8"))
     except SyntaxError as error:
         raise SweepError(f"{path}, line {error.lineno} is not valid Python: {error.msg}") from None
 

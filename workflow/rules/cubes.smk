@@ -15,8 +15,7 @@ rule compute:
     resources:
         **sweep.resources("shard {shard}"),
     params:
-        command=sweep.command,
-        results=lambda wildcards: sweep.results,
+        **sweep.params,
         cores=sweep.cores,
     shell:
         "{params.command} compute --results={params.results:q} --log={log:q}"
@@ -36,8 +35,7 @@ rule assemble:
     resources:
         **sweep.resources("cube {study}"),
     params:
-        command=sweep.command,
-        results=lambda wildcards: sweep.results,
+        **sweep.params,
     shell:
         "{params.command} assemble --results={params.results:q} --log={log:q}"
         " --study={wildcards.study:q} --staged={output.built:q}.zarr"

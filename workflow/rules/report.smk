@@ -17,8 +17,7 @@ rule page:
     resources:
         **sweep.resources("report"),
     params:
-        command=sweep.command,
-        results=lambda wildcards: sweep.results,
+        **sweep.params,
     shell:
         "{params.command} report --results={params.results:q} --log={log:q}"
 
@@ -36,6 +35,6 @@ rule check:
     conda:
         "../envs/job.yaml"
     params:
-        command=sweep.command,
+        **sweep.params,
     shell:
         "{params.command} check --log={log:q} --cubes {input.cubes:q}"
