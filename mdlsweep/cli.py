@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mdlsweep import bundle
+from mdlsweep.collector import collect_seldom
 from mdlsweep.errors import SweepError
 
 if TYPE_CHECKING:
@@ -222,6 +223,7 @@ def export(
 
 
 def main() -> None:
+    collect_seldom()
     try:
         app()
     except (SweepError, OSError) as error:

@@ -1,7 +1,6 @@
 """The commands that the workflow's rules run. Users do not call them."""
 
 import argparse
-import gc
 import logging
 import multiprocessing
 import os
@@ -13,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from mdlsweep.collector import collect_seldom
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.nursery import start_nursery
@@ -75,7 +75,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=convert)
     parser.add_argument("--cubes", type=Path, nargs="*")
     options = parser.parse_args()
-    gc.set_threshold(50_000)  # collecting is a sixth of the time that imports take
+    collect_seldom()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     logging.raiseExceptions = False  # the disk may be full
@@ -91,7 +91,6 @@ def main() -> None:
         print(f"error: {error}", file=sys.stderr)
         logging.error("%s", error)
         sys.exit(1)
-    gc.freeze()  # the process ends, so nothing needs collecting
 
 
 if __name__ == "__main__":

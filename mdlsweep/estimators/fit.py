@@ -101,7 +101,7 @@ def fit_mdl(
     rule = load(estimator)
     assert isinstance(rule, TwoStage)
     try:
-        directions = (rule.directions or paper_directions)(W)
+        directions = rule.directions(W, None) if rule.directions else paper_directions(W)
     except Undefined as reason:
         raise ValueError(str(reason)) from None
 

@@ -21,8 +21,8 @@ class TwoStage:
 
     #: The code, given (μ, radius, n, alpha, sigma).
     code: Callable[[np.ndarray, float, int, float, float], Code]
-    #: The directions that it codes, given W; by default those of Corollary 2.
-    directions: Callable[[np.ndarray], Directions] | None = None
+    #: The directions that it codes, given W and its seed if it has one; by default those of Corollary 2.
+    directions: Callable[[np.ndarray, int | None], Directions] | None = None
 
 
 @dataclass(frozen=True)

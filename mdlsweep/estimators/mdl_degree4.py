@@ -6,5 +6,5 @@ from mdlsweep.estimators.mdl_exact import eigen_directions
 from mdlsweep.theory.spectrum import directions, multiplicity
 
 ESTIMATOR = TwoStage(
-    two_stage_code, lambda W: eigen_directions(W, directions(len(W)) + multiplicity(len(W), 4))
+    two_stage_code, lambda W, seed: eigen_directions(W, directions(len(W)) + multiplicity(len(W), 4))
 )

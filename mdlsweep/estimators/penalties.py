@@ -79,7 +79,9 @@ class L1:
             warnings.simplefilter("ignore", ConvergenceWarning)
             start = lars_path(X, y, alpha_min=alpha, method="lasso", max_iter=5000, return_path=False)[2]
             tolerance = LASSO_GAP / max(y @ y, 1)
-            _, path, gaps = lasso_path(X, y, alphas=[alpha], coef_init=start, tol=tolerance, max_iter=5000)
+            _, path, gaps = lasso_path(
+                X, y, alphas=[alpha], precompute=False, coef_init=start, tol=tolerance, max_iter=5000
+            )
         return self._priced(scale * path[:, 0] / divisors, max(rows * gaps[0], 0.0))
 
     def overfit(self, y: np.ndarray) -> Fit:

@@ -1,14 +1,9 @@
 """Sequential Bayes prediction in a linear model with the prior N(0, τ²I), a block of examples at a time."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
-
-#: Gauss–Hermite nodes and weights for the expectation over a new response's standard noise.
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(16)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+from scipy.linalg import blas, solve_triangular
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,7 @@ class Posterior:
     """The posterior of m weights, for several columns of responses that share their inputs.
 
     The covariance is S = (XᵀX/σ² + I/τ²)⁻¹. It is held as τ²I − Σ gainᵀgain for the first m/2 examples and as
-    a matrix after that, so an example costs O(m·min(n, m)).
+    an upper triangle after that, so an example costs O(m·min(n, m)).
     """
 
     def __init__(self, m: int, columns: int, sigma: float, tau: float) -> None:
@@ -39,7 +34,7 @@ class Posterior:
 
     def _times_covariance(self, X: np.ndarray) -> np.ndarray:
         if self._covariance is not None:
-            return X @ self._covariance
+            return blas.dsymm(1.0, self._covariance, X.T).T
         product = self._tau**2 * X
         for gain in self._gains:
             product -= (X @ gain.T) @ gain
@@ -49,10 +44,10 @@ class Posterior:
         m = gain.shape[1]
         self._gains.append(gain)
         if self._covariance is None and 2 * sum(map(len, self._gains)) >= m:
-            self._covariance = self._tau**2 * np.eye(m)
+            self._covariance = self._tau**2 * np.eye(m, order="F")
         if self._covariance is not None:
             gains, self._gains = np.vstack(self._gains), []
-            self._covariance -= gains.T @ gains
+            self._covariance = blas.dsyrk(-1.0, gains.T, 1.0, self._covariance, overwrite_c=True)
 
     def update(self, X: np.ndarray, Y: np.ndarray) -> Update:
         """Take in a block. The Cholesky factor of its predictive covariance makes each row's own update."""
@@ -68,23 +63,3 @@ class Posterior:
 def predictive_kl(bias: np.ndarray, q: np.ndarray) -> np.ndarray:
     """KL(N(f*, σ²) ‖ N(f* + σ·bias, σ²(1 + q)))."""
     return (np.log1p(q) + (bias**2 - q) / (1 + q)) / 2
-
-
-def log_density_sum(bias: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """log Σ_k p_k(y)/p*(y) over the rows k of predictives, with a row for each quadrature node y."""
-    offset, curvature = -np.log1p(q) / 2, -0.5 / (1 + q)
-    sums, logs = np.empty((len(_NODES), bias.shape[1])), np.empty_like(bias)
-    for row, z in zip(sums, _NODES, strict=True):
-        # In place, since this loop is most of a pass: logs = offset + curvature·(z − bias)².
-        np.square(np.subtract(z, bias, out=logs), out=logs)
-        logs *= curvature
-        logs += offset
-        largest = logs.max(axis=0)
-        logs -= largest
-        row[:] = np.log(np.exp(logs, out=logs).sum(axis=0)) + largest + z * z / 2
-    return sums
-
-
-def mixture_kl(log_sum: np.ndarray, count: int) -> np.ndarray:
-    """KL(p* ‖ the mean of `count` predictive densities), from their `log_density_sum`."""
-    return _WEIGHTS @ (math.log(count) - log_sum)

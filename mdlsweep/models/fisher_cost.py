@@ -52,3 +52,11 @@ def eigenpairs_cost(d: int, m: int, count: int) -> tuple[float, float]:
     if m < 8 * D:  # this near the edge, a rare network fails the proof and goes to LAPACK
         memory = max(memory, 4 * _BASE_BYTES + 32.0 * m * m)
     return (singles + 2.1) * single_pass(d, m, D) + between, memory
+
+
+def shared_eigenpairs(d: int, m: int) -> dict[Hashable, float]:
+    """The time of `seeded_eigenpairs`, in the parts that later work can reuse."""
+    D = directions(d)
+    if not matrix_free(d, m, D):
+        return {}
+    return nested_pass(d, m) | {("eigenpairs", m): eigenpairs_cost(d, m, D)[0] - single_pass(d, m, D)}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mdlsweep.memo import remembering
-from mdlsweep.models import nested, projection, remainder
+from mdlsweep.models import leading, nested, projection, remainder
 from mdlsweep.models.fisher import ALLOWANCE
 from mdlsweep.models.nested import Nested, Span
 from mdlsweep.models.targets import Network, sphere, tail
@@ -80,5 +80,20 @@ def test_a_sweep_visits_each_unit_once_in_float32_and_its_cells_equal_those_comp
     assert (sum(pairs), sum(units)) == (4608**2, 4608)
     for name, keys in {"spectrum": {}, "risk": {"target": "tail"}}.items():
         alone = sweep({name: keys}, grid | {"m": 4608})[name].to_dataset()
+        assert (alone.status == 1).all()
+        assert together[name].to_dataset().sel(alone.indexes).equals(alone)
+
+
+def test_spectrum_and_mdl_exact_solve_each_network_once_and_equal_those_computed_alone(monkeypatch):
+    solved, solve = [], leading.leading_eigenpairs
+    monkeypatch.setattr(
+        leading, "leading_eigenpairs", lambda W, *rest: solved.append(W.shape) or solve(W, *rest)
+    )
+    grid = {"d": 5, "m": [300, 700], "n": 77, "alpha": 2, "seeds": 2}
+    studies = {"spectrum": {}, "risk": {"estimator": "mdl_exact"}}
+    together = sweep(studies, grid)
+    assert sorted(solved) == [(5, 300)] * 2 + [(5, 700)] * 2
+    for name, keys in studies.items():
+        alone = sweep({name: keys}, grid | {"m": 700})[name].to_dataset()
         assert (alone.status == 1).all()
         assert together[name].to_dataset().sel(alone.indexes).equals(alone)

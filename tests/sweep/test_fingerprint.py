@@ -1,5 +1,6 @@
 import ast
 import importlib
+import os
 import pkgutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from numba.core.dispatcher import Dispatcher
 
 import mdlsweep
 from mdlsweep.models.jit import SHARED
+from mdlsweep.sweep import fingerprint
 from mdlsweep.sweep.config import kind_names, parse_config
 from mdlsweep.sweep.fingerprint import analyse, closure, module_path
 from mdlsweep.sweep.keys import key_study
@@ -37,6 +39,32 @@ def test_comments_docstrings_and_layout_do_not_count():
 )
 def test_any_change_of_meaning_counts(old, new):
     assert analyse(SOURCE.replace(old, new)).fingerprint != analyse(SOURCE).fingerprint
+
+
+def test_a_kept_fingerprint_serves_only_the_same_text_and_method(tmp_path, monkeypatch):
+    def in_a_new_process():
+        fingerprint._recall.cache_clear()
+        return fingerprint.module_source("mdlsweep.module")
+
+    parsed, path = [], tmp_path / "mdlsweep/module.py"
+    monkeypatch.setattr(fingerprint, "ROOT", tmp_path)
+    monkeypatch.setattr(fingerprint, "analyse", lambda *given: parsed.append(1) or analyse(*given))
+    path.parent.mkdir()
+    for edits, text in enumerate([SOURCE, SOURCE.replace("= 1", "= 2")], 1):
+        path.write_text(text)
+        os.utime(path, (0, 0))  # the same size and time
+        assert in_a_new_process() == in_a_new_process() == analyse(text, "mdlsweep")
+        assert len(parsed) == edits
+    monkeypatch.setattr(fingerprint, "_METHOD", "another")
+    assert in_a_new_process() == analyse(text, "mdlsweep") and len(parsed) == 3
+
+    (kept,) = tmp_path.rglob("*.json")
+    kept.write_bytes(kept.read_bytes()[:20])
+    assert in_a_new_process() == analyse(text, "mdlsweep")
+    kept.unlink()
+    kept.parent.rmdir()
+    kept.parent.touch()  # a file in the way stops even root
+    assert in_a_new_process() == analyse(text, "mdlsweep")
 
 
 def test_imports_are_followed_from_inside_functions_and_relative_ones_too():

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
-from mdlsweep.estimators.predictive import Posterior, log_density_sum, mixture_kl, predictive_kl
+from mdlsweep.estimators.mixture import log_density_sum, mixture_kl
+from mdlsweep.estimators.predictive import Posterior, predictive_kl
 from mdlsweep.models.compressed import target_values
 from mdlsweep.models.data import training_rows
 from mdlsweep.models.features import features, predict

@@ -23,10 +23,10 @@ def cost(grid: Mapping[str, Sequence[Any]], settings: BayesSettings) -> Cost:
     (d,), (m,), points, targets = grid["d"], grid["m"], settings.test_points, len(grid["target"])
     D, rows = d * (d + 3) // 2, 64 * (grid["n"][-1] // 64 + 1)
     early = min(rows, m / 2 + 64)  # the examples before the covariance becomes a matrix
-    one_pass = m * (6e-11 * early**2 + 2e-10 * m * (rows - early))
+    one_pass = m * (6e-11 * early**2 + 1.6e-10 * m * (rows - early))
     one_pass += rows * (1e-5 + m * (2e-8 + points * (8e-11 + 2e-12 * d))) + 2e-9 * m * points
     # Each n adds half a block of predictives, on average.
-    one_pass += targets * 1.5e-7 * points * (rows - 64 + 40 * len(grid["n"]))
+    one_pass += targets * 7e-8 * points * (rows - 64 + 40 * len(grid["n"]))
     passes = len(grid["sigma"]) * len(grid["tau"])
     seconds = 1e-3 + passes * (one_pass + 1e-8 * m * D)
     floats = m * (8 * D + 600 + (early if rows < m / 2 else 3 * m)) + points * (d + 800 + 250 * targets)

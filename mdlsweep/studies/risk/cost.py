@@ -9,7 +9,7 @@ from mdlsweep.estimators.search.budget import expected_seconds
 from mdlsweep.memo import MEMO_BYTES
 from mdlsweep.models.eigen_plan import single_is_enough, wide
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS
-from mdlsweep.models.fisher_cost import eigenpairs_cost, nested_pass, summary_cost
+from mdlsweep.models.fisher_cost import eigenpairs_cost, nested_pass, shared_eigenpairs, summary_cost
 from mdlsweep.models.names import TARGETS
 from mdlsweep.sweep.protocol import Cost
 from mdlsweep.theory.spectrum import approx_eigenvalues, directions
@@ -150,4 +150,7 @@ def network_cost(grid: Grid, exact: bool, nodes: int) -> Cost:
         # Without J, a whole layer's error has no close control variate.
         layers = _whole_layer(grid, whole, exact, fitted if exact else max(fitted, 16_000))
         seconds, memory = seconds + samples * layers.seconds, memory + layers.bytes
-    return Cost(seconds, memory, _reusable(grid, exact, sampled))
+    reusable = _reusable(grid, exact, sampled)
+    for name, part in (shared_eigenpairs(d, m) if "mdl_exact" in projected else {}).items():
+        seconds, reusable[name] = seconds - reusable.get(name, 0), part
+    return Cost(seconds, memory, reusable)

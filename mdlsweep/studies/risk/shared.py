@@ -45,8 +45,9 @@ class Shared:
 
     def _directions_of(self, rule: Any) -> Directions:
         if rule not in self._directions:
+            network = self.network
             try:
-                self._directions[rule] = rule(self.network.W) if rule else self.network.directions
+                self._directions[rule] = rule(network.W, network.seed) if rule else network.directions
             except Undefined as reason:
                 self._directions[rule] = reason
         if isinstance(found := self._directions[rule], Undefined):

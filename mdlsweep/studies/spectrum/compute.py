@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Undefined, Values
-from mdlsweep.models.eigen import dense_eigenvalues, leading_eigenpairs
+from mdlsweep.models.eigen import dense_eigenvalues
 from mdlsweep.models.eigen_plan import rank_count
 from mdlsweep.models.fisher import orthonormal, remainder_diagonal, sum_of_squares
-from mdlsweep.models.nested import Nested
+from mdlsweep.models.leading import seeded_eigenpairs
 from mdlsweep.models.network import basis, weights
 from mdlsweep.theory.spectrum import directions
 
@@ -26,12 +26,7 @@ def evaluate(cell: Cell) -> Values:
         raise Undefined(f"m = {m} is below D = {D}, so J has fewer than D eigenvalues")
     W = weights(d, m, cell["seed"])
     U = basis(W)
-
-    def start() -> tuple[np.ndarray, np.ndarray, float]:
-        product, squares = Nested(W, U, cell["seed"]).remainder_times()  # the pass that `risk` makes too
-        return U, product[:D], squares
-
-    leading = leading_eigenpairs(W, D, start)
+    leading = seeded_eigenpairs(W, U, cell["seed"])
     values, errors = leading.values, leading.errors
     if count > D:  # the first D stay as they are, so that `ranks` changes none of them
         further, further_errors = dense_eigenvalues(W, count)

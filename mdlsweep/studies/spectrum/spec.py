@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import field_validator
 
-from mdlsweep.models.eigen_plan import matrix_free, rank_count
-from mdlsweep.models.fisher_cost import dense_eigenvalues_cost, eigenpairs_cost, nested_pass
+from mdlsweep.models.eigen_plan import rank_count
+from mdlsweep.models.fisher_cost import dense_eigenvalues_cost, eigenpairs_cost, shared_eigenpairs
 from mdlsweep.studies.axes import SEED, D, M
 from mdlsweep.sweep.axes import Axis, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
@@ -38,7 +38,7 @@ def cost(grid: Grid, settings: SpectrumSettings) -> Cost:
     if rank_count(d, m, settings.ranks) > size:
         more_seconds, dense_memory = dense_eigenvalues_cost(m)
         seconds, memory = seconds + more_seconds, memory + dense_memory
-    return Cost(seconds, memory, nested_pass(d, m) if matrix_free(d, m, size) else {})
+    return Cost(seconds, memory, shared_eigenpairs(d, m))
 
 
 _CELL, _RANKED = ("d", "m", "seed"), ("d", "m", "seed", "rank")

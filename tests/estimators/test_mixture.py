@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+from mdlsweep.estimators.mixture import log_density_sum
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (7, 16), (33, 45), (64, 1024)])
+@pytest.mark.parametrize("scale", [1e-6, 1, 30, 1e6])
+def test_the_sum_of_densities_is_scipys(shape, scale):
+    rng = np.random.default_rng(0)
+    bias, q = scale * rng.standard_normal(shape), scale * rng.random(shape)
+    z = np.polynomial.hermite_e.hermegauss(16)[0][:, None, None]
+    expected = logsumexp(stats.norm.logpdf(z, bias, np.sqrt(1 + q)) - stats.norm.logpdf(z), axis=1)
+    np.testing.assert_allclose(log_density_sum(bias, q), expected, rtol=1e-14, atol=1e-13)
