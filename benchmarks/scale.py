@@ -11,6 +11,7 @@ import psutil
 
 from benchmarks.commands import python, run
 from mdlsweep.bundle import CONFIGS
+from mdlsweep.statuses import OK
 from mdlsweep.sweep.chains import link
 from mdlsweep.sweep.cluster import local_client
 from mdlsweep.sweep.config import parse_config, read_config
@@ -19,7 +20,7 @@ from mdlsweep.sweep.execute import execute
 from mdlsweep.sweep.frozen import draft
 from mdlsweep.sweep.plan import make_plan
 from mdlsweep.sweep.recorder import recording
-from mdlsweep.sweep.records import OK, Cells
+from mdlsweep.sweep.records import Cells
 from mdlsweep.sweep.tasks import make_tasks
 from mdlsweep.sweep.worker import report
 

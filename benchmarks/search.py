@@ -79,8 +79,8 @@ def proved_share(
         partial(minimise, nodes=DEFAULT_NODES), [cell_search_problem(*cell) for cell in grid]
     )
     proved = sum(solution.gap == 0 for solution in solutions)
-    note = f"{proved} of {len(solutions)} cells"
-    return row(f"share proved optimal, {where}", "", ours, np.nan, proved / len(solutions), target, note)
+    note = f"{proved} of {len(solutions)} cells; target: {target:.0%}"
+    return {"work": f"share proved optimal, {where}", "ours": ours, "note": note}
 
 
 def row(*values: Any) -> dict[str, Any]:

@@ -11,10 +11,6 @@ from mdlsweep.errors import SweepError
 
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
 
-#: The meaning of each value of a cube's `status`.
-STATUSES = ("missing", "ok", "undefined", "failed")
-OK = STATUSES.index("ok")
-
 
 def as_dataset(cube: xr.Dataset | xr.DataTree) -> xr.Dataset:
     """One study's cube, from a Dataset or a node of a tree."""

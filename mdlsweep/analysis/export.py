@@ -11,11 +11,12 @@ import pyarrow.csv
 import pyarrow.parquet
 import xarray as xr
 
-from mdlsweep.analysis.cubes import STATUSES, cubes_of
+from mdlsweep.analysis.cubes import cubes_of
 from mdlsweep.analysis.summary import summarise
 from mdlsweep.atomic import replacing
 from mdlsweep.errors import SweepError
 from mdlsweep.notes import reasons
+from mdlsweep.statuses import STATUSES
 
 FORMATS = ("csv", "parquet", "netcdf")
 BLOCK_ROWS = 1 << 17

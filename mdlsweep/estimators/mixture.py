@@ -21,7 +21,7 @@ _TAYLOR = tuple(1 / (64**k * math.factorial(k)) for k in range(8, -1, -1))
 @helper
 def _exp(x: Any) -> Any:
     """exp(x) for x ≤ 0, to 1e-14 absolutely, as the 64th power of a polynomial. NumPy's is not vectorised."""
-    x = max(x, -40.0)
+    x = max(-40.0, x)  # in this order, NaN stays
     value = _TAYLOR[0] * x + _TAYLOR[1]
     for k in range(2, len(_TAYLOR)):
         value = value * x + _TAYLOR[k]

@@ -144,11 +144,12 @@ class GramStream:
     def at(self, m: int) -> np.ndarray:
         """`basis(W) @ basis(W).T` for W = `weights(d, m, seed)`; no bit depends on earlier calls."""
         d, whole = self._d, m - m % _COLUMNS
-        if whole < self._done:
-            self._sums[:], self._done = 0, 0
-        self._add(self._done, whole, self._sums)
-        self._done = whole
-        sums = self._sums.copy()
+        # Work is on copies, so that a failure leaves no sums under the wrong count.
+        start, sums = (
+            (self._done, self._sums.copy()) if self._done <= whole else (0, np.zeros_like(self._sums))
+        )
+        self._add(start, whole, sums)
+        self._done, self._sums = whole, sums.copy()
         self._add(whole, m, sums)
 
         G = sums.take(self._layout.entries)

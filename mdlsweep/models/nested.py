@@ -92,7 +92,8 @@ class Span:
     def __call__(self, x: np.ndarray) -> np.ndarray:
         """relu(xW) Vᵀ, as from `Projection`."""
         m, memory, key = self._nested.W.shape[1], self._nested.memory, x.tobytes()
-        whole, known = m - m % UNITS, memory.projected.get(key)
+        # Out of the memo while they change, so that a failure leaves no sums under the wrong count.
+        whole, known = m - m % UNITS, memory.projected.pop(key, None)
         start, sums = known if known and known[0] <= whole else (0, self._projection.zeros(len(x)))
         self._projection.add(x, sums, start, whole)
         if known or sums.nbytes + len(key) <= memory.room:

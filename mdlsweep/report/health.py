@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import OK, STATUSES
 from mdlsweep.notes import reasons
 from mdlsweep.report.drawing import number
 from mdlsweep.report.slices import where
+from mdlsweep.statuses import OK, STATUSES
 
 MOST_REASONS = 8
 

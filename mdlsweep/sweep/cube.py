@@ -13,11 +13,11 @@ import xarray as xr
 from zarr.codecs import ZstdCodec
 
 from mdlsweep.notes import encode_reasons
+from mdlsweep.statuses import FAILED, MISSING, STATUSES
 from mdlsweep.sweep.fingerprint import digest
 from mdlsweep.sweep.folder import FORMAT_VERSION, Folder
 from mdlsweep.sweep.keys import Study, layout
 from mdlsweep.sweep.protocol import Variable
-from mdlsweep.sweep.records import FAILED, MISSING, STATUSES
 from mdlsweep.sweep.seal import seal, spell_checksum
 from mdlsweep.sweep.store import segments
 from mdlsweep.sweep.survey import Match, claim, copy_to_aliases, is_done, matches

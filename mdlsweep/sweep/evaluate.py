@@ -10,7 +10,8 @@ import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Undefined
 from mdlsweep.memo import remembering
-from mdlsweep.sweep.records import FAILED, OK, UNDEFINED, Cells, Layout, row_type
+from mdlsweep.statuses import FAILED, OK, UNDEFINED
+from mdlsweep.sweep.records import Cells, Layout, row_type
 
 Payload = Mapping[str, Any]
 

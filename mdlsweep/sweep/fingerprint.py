@@ -70,7 +70,7 @@ def _recall(path: Path, text: str) -> Source:
     """`analyse`, kept beside the module's bytecode: each process of a run would spend 0.5 s on it."""
     package = ".".join(path.parent.relative_to(ROOT).parts)
     kept, key = Path(cache_from_source(path)).with_suffix(".json"), digest([_METHOD, package, text])
-    with suppress(OSError, ValueError, LookupError):
+    with suppress(OSError, ValueError, LookupError, TypeError):
         fingerprint, imports = json.loads(kept.read_bytes())[key]
         return Source(fingerprint, frozenset(imports))
     source = analyse(text, package)

@@ -10,13 +10,13 @@ import numpy as np
 import psutil
 
 from mdlsweep.errors import SweepError
+from mdlsweep.statuses import FAILED
 from mdlsweep.sweep import seal
 from mdlsweep.sweep.chains import Chain, link
 from mdlsweep.sweep.config import Config
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.keys import Study, key_study
 from mdlsweep.sweep.manifest import earlier_studies
-from mdlsweep.sweep.records import FAILED
 from mdlsweep.sweep.resources import IDLE_BYTES
 from mdlsweep.sweep.store import Segment, segments
 from mdlsweep.sweep.survey import is_done, survey

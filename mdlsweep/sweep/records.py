@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MISSING, OK, UNDEFINED, FAILED = range(4)
-STATUSES = ("missing", "ok", "undefined", "failed")
+from mdlsweep.statuses import OK
 
 MAGIC = b"\x89MDL"
 CHECKSUM = struct.Struct("<I")

@@ -10,13 +10,13 @@ import xarray as xr
 
 from mdlsweep.errors import SweepError
 from mdlsweep.notes import reasons
+from mdlsweep.statuses import OK, STATUSES
 from mdlsweep.sweep.axes import suggest
 from mdlsweep.sweep.chains import Chain
 from mdlsweep.sweep.config import StudyConfig, naming, parse_config
 from mdlsweep.sweep.evaluate import compute
 from mdlsweep.sweep.keys import key_study
 from mdlsweep.sweep.load import load
-from mdlsweep.sweep.records import OK, STATUSES
 from mdlsweep.sweep.tasks import Task
 from mdlsweep.sweep.verify import cell_values, disagreements
 from mdlsweep.sweep.work import single_cell

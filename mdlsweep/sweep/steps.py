@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 import psutil
 
 from mdlsweep.errors import SweepError
+from mdlsweep.statuses import MISSING
 from mdlsweep.sweep import seal
 from mdlsweep.sweep.folder import Folder
 from mdlsweep.sweep.frozen import segment_prefix, shard_work
 from mdlsweep.sweep.keys import Study
 from mdlsweep.sweep.plan import check_memory
 from mdlsweep.sweep.recorder import Record, recording
-from mdlsweep.sweep.records import MISSING
 from mdlsweep.sweep.resources import IDLE_BYTES
 from mdlsweep.sweep.work import Work
 from mdlsweep.sweep.worker import check_own_code

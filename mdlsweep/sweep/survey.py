@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mdlsweep.statuses import FAILED, MISSING, OK, UNDEFINED
 from mdlsweep.sweep.keys import Study
-from mdlsweep.sweep.records import FAILED, MISSING, OK, UNDEFINED, Cells
+from mdlsweep.sweep.records import Cells
 from mdlsweep.sweep.store import Segment
 
 

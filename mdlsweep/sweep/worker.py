@@ -16,9 +16,10 @@ from threadpoolctl import ThreadpoolController
 
 from mdlsweep import _STAMPS, _stamp
 from mdlsweep.errors import SweepError
+from mdlsweep.statuses import FAILED
 from mdlsweep.sweep.evaluate import Payload, compute
 from mdlsweep.sweep.fingerprint import module_path, module_source
-from mdlsweep.sweep.records import FAILED, Cells
+from mdlsweep.sweep.records import Cells
 
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 

@@ -14,3 +14,8 @@ def test_the_sum_of_densities_is_scipys(shape, scale):
     z = np.polynomial.hermite_e.hermegauss(16)[0][:, None, None]
     expected = logsumexp(stats.norm.logpdf(z, bias, np.sqrt(1 + q)) - stats.norm.logpdf(z), axis=1)
     np.testing.assert_allclose(log_density_sum(bias, q), expected, rtol=1e-14, atol=1e-13)
+
+
+def test_a_density_that_is_not_a_number_is_not_dropped():
+    bias = np.array([[np.nan, 0, 0], [0, np.nan, 0]])
+    assert np.isnan(log_density_sum(bias, np.zeros((2, 3)))).sum(axis=0).tolist() == [16, 16, 0]

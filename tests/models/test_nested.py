@@ -97,3 +97,18 @@ def test_spectrum_and_mdl_exact_solve_each_network_once_and_equal_those_computed
         alone = sweep({name: keys}, grid | {"m": 700})[name].to_dataset()
         assert (alone.status == 1).all()
         assert together[name].to_dataset().sel(alone.indexes).equals(alone)
+
+
+def test_a_failure_after_adding_units_leaves_no_wrong_sums_in_the_memo(monkeypatch):
+    def add_and_fail(*given):
+        add(*given)
+        raise MemoryError
+
+    add, x = projection.Projection.add, inputs(5)
+    expected = span(5, 1024)[0](x)
+    with remembering():
+        span(5, 512)[0](x)
+        with monkeypatch.context() as patch, pytest.raises(MemoryError):
+            patch.setattr(projection.Projection, "add", add_and_fail)
+            span(5, 1024)[0](x)
+        np.testing.assert_array_equal(span(5, 1024)[0](x), expected)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mdlsweep.models.gram import GramStream
-from mdlsweep.models.network import basis, weights
+from mdlsweep.models.network import basis, units, weights
 from tests.models import paper
 
 
@@ -35,3 +35,16 @@ def test_no_bit_of_a_gram_matrix_depends_on_the_widths_before_it():
     stream = GramStream(6, 1)
     for m in (3, 256, 300, 4999, 5000, 13_001, 700):
         assert np.array_equal(stream.at(m), GramStream(6, 1).at(m))
+
+
+def test_a_failure_on_the_way_to_one_width_does_not_spoil_the_next(monkeypatch):
+    def failing(d, seed, start, stop):
+        if start > 0:
+            raise MemoryError
+        return units(d, seed, start, stop)
+
+    stream = GramStream(4, 0)
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        patch.setattr("mdlsweep.models.gram.units", failing)
+        stream.at(10_000)
+    assert np.array_equal(stream.at(20_000), GramStream(4, 0).at(20_000))
