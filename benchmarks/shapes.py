@@ -1,6 +1,6 @@
-"""Sweeps on shapes that neither a kernel nor a constant of the cost model was adjusted to.
+"""The grids of `wide` and `interfaces`.
 
-To keep that so, tune on other grids than these.
+`SWEEPS` tests the cost model, so fit its constants on other grids than those.
 """
 
 from pathlib import Path
