@@ -8,9 +8,8 @@ from pathlib import Path
 import xarray as xr
 
 import mdlsweep
-from benchmarks.commands import python
-from benchmarks.shapes import SWEEPS, USUAL, tenfold, tiny
-from benchmarks.wide import WARM_UP
+from benchmarks.commands import python, run
+from benchmarks.shapes import SWEEPS, USUAL, WARM_UP, tenfold, tiny
 
 #: The arguments of Python, before a config file.
 INTERFACES = {
@@ -28,12 +27,12 @@ EXTREMES = (
 )
 
 
-def _row(work: str, studies: dict, interfaces: dict = INTERFACES) -> dict:
+def _row(work: str, keys: dict) -> dict:
     """The slowest interface against the fastest. All must give the same cubes."""
     usages, trees = {}, []
-    for name, arguments in interfaces.items():
+    for name, arguments in INTERFACES.items():
         with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, "sweep.json").write_text(json.dumps({"studies": studies}))
+            Path(scratch, "sweep.json").write_text(json.dumps({"studies": {"study": keys}}))
             usages[name] = python(Path(scratch), *arguments, "sweep.json")
             trees.append(mdlsweep.load(Path(scratch, "results/sweep")))
         xr.testing.assert_equal(trees[0], trees[-1])
@@ -50,9 +49,10 @@ def _row(work: str, studies: dict, interfaces: dict = INTERFACES) -> dict:
 
 
 def rows() -> Iterator[dict]:
-    _row("", {f"warm{i}": keys for i, keys in enumerate(WARM_UP)}, {"Python": INTERFACES["Python"]})
+    with tempfile.TemporaryDirectory() as scratch:
+        run(Path(scratch), "warm", {"studies": {f"warm{i}": keys for i, keys in enumerate(WARM_UP)}})
     for name, usual in USUAL.items():
         for size, keys in {"tiny": tiny(usual), "usual": usual, "tenfold": tenfold(usual)}.items():
-            yield _row(f"{name}, {size}", {"study": keys})
+            yield _row(f"{name}, {size}", keys)
     for name in EXTREMES:
-        yield _row(f"`{SWEEPS[name]['kind']}`: {name}", {"study": SWEEPS[name]})
+        yield _row(f"`{SWEEPS[name]['kind']}`: {name}", SWEEPS[name])

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from mdlsweep.estimators.names import ESTIMATORS
+
 BASELINES = ["ridge", "min_norm", "gradient_descent"]
 PENALTIES = ["l1", "ridge", "ridge_code", "bic", "fisher"]
 TABLE, TABLE_SHAPE = "table.npy", (30_011, 701)
@@ -60,6 +62,18 @@ SWEEPS = {
     ),
     "d = 7, three layers of 45": study("deep", 2, d=7, width=45, depth=3, n=[77, 901]),
 }
+
+#: Run first and not timed, so that imports and compilation are in no figure.
+WARM_UP = [
+    study("gram", 1, d=3, m=30),
+    study("spectrum", 1, d=5, m=500),
+    study("risk", 1, d=4, m=300, n=[10, 200], sigma=0.1, estimator=list(ESTIMATORS)),
+    study("linear", 1, design={"decay": {"m": 9, "power_law": 1}}, directions=2, n=9),
+    study("penalty", 1, d=2, m=20, n=30, penalty=PENALTIES),
+    study("bayes", 1, d=2, m=20, n=9),
+    study("greedy", 1, d=2, n=30, terms=2),
+    study("deep", 1, d=2, n=9, epochs=2),
+]
 
 _RISK = {"d": [4, 9], "m": [401, 1801], "n": [177, 1777, 17_777], "alpha": [1.5, 3]}
 _WHOLE_LAYER = {"d": 6, "m": 211, "n": [77, 1777]}

@@ -12,27 +12,14 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.shapes import PENALTIES, SWEEPS, study, write_table
+from benchmarks.shapes import SWEEPS, WARM_UP, write_table
 from mdlsweep.bundle import ROOT
-from mdlsweep.estimators.names import ESTIMATORS
 from mdlsweep.sweep.chains import link
 from mdlsweep.sweep.config import parse_config
 from mdlsweep.sweep.nursery import ENVIRONMENT
 from mdlsweep.sweep.plan import make_plan
 from mdlsweep.sweep.tasks import make_tasks
 from mdlsweep.sweep.worker import run_task
-
-#: Run first and not timed, so that imports and compilation are in no figure.
-WARM_UP = [
-    study("gram", 1, d=3, m=30),
-    study("spectrum", 1, d=5, m=500),
-    study("risk", 1, d=4, m=300, n=[10, 200], sigma=0.1, estimator=list(ESTIMATORS)),
-    study("linear", 1, design={"decay": {"m": 9, "power_law": 1}}, directions=2, n=9),
-    study("penalty", 1, d=2, m=20, n=30, penalty=PENALTIES),
-    study("bayes", 1, d=2, m=20, n=9),
-    study("greedy", 1, d=2, n=30, terms=2),
-    study("deep", 1, d=2, n=9, epochs=2),
-]
 
 
 def measure(keys: dict) -> dict:

@@ -10,8 +10,8 @@ from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mdlsweep.atomic import replacing
 from mdlsweep.errors import SweepError
+from mdlsweep.sweep.folder import write_atomically
 
 PACKAGE = "mdlsweep"
 ROOT = Path(__file__).resolve().parents[2]
@@ -74,8 +74,8 @@ def _recall(path: Path, text: str) -> Source:
         fingerprint, imports = json.loads(kept.read_bytes())[key]
         return Source(fingerprint, frozenset(imports))
     source = analyse(text, package)
-    with suppress(SweepError), replacing(kept) as aside:
-        aside.write_text(json.dumps({key: [source.fingerprint, sorted(source.imports)]}))
+    with suppress(SweepError):
+        write_atomically(kept, [json.dumps({key: [source.fingerprint, sorted(source.imports)]}).encode()])
     return source
 
 

@@ -151,6 +151,7 @@ def network_cost(grid: Grid, exact: bool, nodes: int) -> Cost:
         layers = _whole_layer(grid, whole, exact, fitted if exact else max(fitted, 16_000))
         seconds, memory = seconds + samples * layers.seconds, memory + layers.bytes
     reusable = _reusable(grid, exact, sampled)
-    for name, part in (shared_eigenpairs(d, m) if "mdl_exact" in projected else {}).items():
-        seconds, reusable[name] = seconds - reusable.get(name, 0), part
+    if "mdl_exact" in projected and (eigenpairs := shared_eigenpairs(d, m)):
+        seconds -= reusable.get("pass", 0)  # the frame's pass is also the first of the iteration
+        reusable |= eigenpairs
     return Cost(seconds, memory, reusable)
