@@ -3,7 +3,7 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from mdlsweep.workflow import Sweep, cancel_timers, stop_jobs_on_signals
+from mdlsweep.workflow.snakefile import Sweep, cancel_timers, stop_jobs_on_signals
 
 sweep = Sweep(workflow, config)
 

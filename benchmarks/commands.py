@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import psutil
 
-from mdlsweep.bundle import ROOT
+from mdlsweep.workflow.installation import ROOT
 
 
 class Usage(NamedTuple):

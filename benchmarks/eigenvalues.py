@@ -12,8 +12,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peer_network as peer
-from mdlsweep.models.eigen import leading_eigenpairs
-from mdlsweep.models.network import weights
+from mdlsweep.models.relu.fisher.eigenvalues import leading_eigenpairs
+from mdlsweep.models.relu.network import weights
 from mdlsweep.studies.gram.compute import prepare
 from mdlsweep.theory.spectrum import directions
 

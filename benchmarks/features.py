@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mdlsweep.models.data import training_rows
-from mdlsweep.models.projection import Projection
-from mdlsweep.models.running import BLOCK
-from mdlsweep.models.targets import Network, sphere, tail
+from mdlsweep.models.relu.data import training_rows
+from mdlsweep.models.relu.projection import Projection
+from mdlsweep.models.relu.targets import Network, sphere, tail
+from mdlsweep.numerics.running_gram import BLOCK
 
 SQUARE = 1536
 ROUNDS = 12

@@ -6,7 +6,7 @@ Only the weights come from mdlsweep, so that both sides study the same network.
 import numpy as np
 from scipy.sparse.linalg import eigsh
 
-from mdlsweep.models.network import weights
+from mdlsweep.models.relu.network import weights
 
 
 def basis(W: np.ndarray) -> np.ndarray:

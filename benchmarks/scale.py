@@ -10,19 +10,19 @@ import numpy as np
 import psutil
 
 from benchmarks.commands import python, run
-from mdlsweep.bundle import CONFIGS
 from mdlsweep.statuses import OK
-from mdlsweep.sweep.chains import link
-from mdlsweep.sweep.cluster import local_client
-from mdlsweep.sweep.config import parse_config, read_config
-from mdlsweep.sweep.evaluate import blank_rows
-from mdlsweep.sweep.execute import execute
-from mdlsweep.sweep.frozen import draft
-from mdlsweep.sweep.plan import make_plan
-from mdlsweep.sweep.recorder import recording
-from mdlsweep.sweep.records import Cells
-from mdlsweep.sweep.tasks import make_tasks
-from mdlsweep.sweep.worker import report
+from mdlsweep.sweep.config.studies import parse_config, read_config
+from mdlsweep.sweep.execute.cluster import local_client
+from mdlsweep.sweep.execute.dispatch import execute
+from mdlsweep.sweep.execute.evaluate import blank_rows
+from mdlsweep.sweep.execute.recording import recording
+from mdlsweep.sweep.execute.tasks import make_tasks
+from mdlsweep.sweep.execute.worker import report
+from mdlsweep.sweep.plan.chains import link
+from mdlsweep.sweep.plan.planning import make_plan
+from mdlsweep.sweep.plan.shards import draft
+from mdlsweep.sweep.store.records import Cells
+from mdlsweep.workflow.installation import CONFIGS
 
 
 def _fill_store(results: Path, config: dict) -> None:

@@ -13,13 +13,13 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.shapes import SWEEPS, WARM_UP, write_table
-from mdlsweep.bundle import ROOT
-from mdlsweep.sweep.chains import link
-from mdlsweep.sweep.config import parse_config
-from mdlsweep.sweep.nursery import ENVIRONMENT
-from mdlsweep.sweep.plan import make_plan
-from mdlsweep.sweep.tasks import make_tasks
-from mdlsweep.sweep.worker import run_task
+from mdlsweep.sweep.config.studies import parse_config
+from mdlsweep.sweep.execute.nursery import ENVIRONMENT
+from mdlsweep.sweep.execute.tasks import make_tasks
+from mdlsweep.sweep.execute.worker import run_task
+from mdlsweep.sweep.plan.chains import link
+from mdlsweep.sweep.plan.planning import make_plan
+from mdlsweep.workflow.installation import ROOT
 
 
 def measure(keys: dict) -> dict:

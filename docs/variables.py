@@ -4,8 +4,8 @@ import importlib
 from pathlib import Path
 
 from mdlsweep import studies
+from mdlsweep.sweep.maintain.verify import TOLERANCE
 from mdlsweep.sweep.protocol import Kind
-from mdlsweep.sweep.verify import TOLERANCE
 
 FIRST = ("gram", "spectrum", "risk", "linear")
 

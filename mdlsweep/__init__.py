@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from mdlsweep.analysis.summary import paired_difference as paired_difference
     from mdlsweep.analysis.summary import summarise as summarise
     from mdlsweep.api import run as run
-    from mdlsweep.bundle import SNAKEFILE as SNAKEFILE
     from mdlsweep.errors import SweepError as SweepError
     from mdlsweep.estimators.fit import fit_mdl as fit_mdl
     from mdlsweep.notes import reasons as reasons
     from mdlsweep.report.claims import check_claims as check_claims
-    from mdlsweep.sweep.config import read_config as read_config
-    from mdlsweep.sweep.load import load as load
-    from mdlsweep.sweep.replay import replay as replay
+    from mdlsweep.sweep.config.studies import read_config as read_config
+    from mdlsweep.sweep.cubes.load import load as load
+    from mdlsweep.sweep.maintain.replay import replay as replay
+    from mdlsweep.workflow.installation import SNAKEFILE as SNAKEFILE
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -33,16 +33,16 @@ def _stamp(path: Path) -> tuple[int, int]:
 _STAMPS = {path: _stamp(path) for path in Path(__file__).resolve().parent.rglob("*.py") if path.is_file()}
 _MODULES = ("plots", "theory")
 _HOMES = {
-    "SNAKEFILE": "bundle",
+    "SNAKEFILE": "workflow.installation",
     "SweepError": "errors",
     "check_claims": "report.claims",
     "fit_exponent": "analysis.exponent",
     "fit_mdl": "estimators.fit",
-    "load": "sweep.load",
+    "load": "sweep.cubes.load",
     "paired_difference": "analysis.summary",
-    "read_config": "sweep.config",
+    "read_config": "sweep.config.studies",
     "reasons": "notes",
-    "replay": "sweep.replay",
+    "replay": "sweep.maintain.replay",
     "run": "api",
     "summarise": "analysis.summary",
 }

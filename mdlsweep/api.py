@@ -5,15 +5,15 @@ import subprocess
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from mdlsweep.bundle import job_command
 from mdlsweep.errors import SweepError
-from mdlsweep.reporting import build_report, report_is_current
-from mdlsweep.sweep import steps
-from mdlsweep.sweep.config import parse_config, read_config
-from mdlsweep.sweep.folder import Folder
-from mdlsweep.sweep.frozen import draft, freeze
-from mdlsweep.sweep.plan import make_plan
-from mdlsweep.sweep.seal import check_cells
+from mdlsweep.sweep.config.studies import parse_config, read_config
+from mdlsweep.sweep.cubes.integrity import check_cells
+from mdlsweep.sweep.plan.planning import make_plan
+from mdlsweep.sweep.plan.shards import draft, freeze
+from mdlsweep.sweep.store.folder import Folder
+from mdlsweep.workflow import driver
+from mdlsweep.workflow.installation import job_command
+from mdlsweep.workflow.reporting import build_report, report_is_current
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -46,7 +46,7 @@ def run(
     """
     from dask.system import CPU_COUNT
 
-    from mdlsweep.sweep.load import load
+    from mdlsweep.sweep.cubes.load import load
 
     parsed = parse_config(config if isinstance(config, Mapping) else read_config(config))
     folder, names = Folder(parsed.results), [study.name for study in parsed.studies]
@@ -55,11 +55,11 @@ def run(
         frozen, shards = draft(plan, sharded=False)
         freeze(plan, frozen, shards)
         if shards and client:
-            steps.compute_shard(folder, frozen.name, 0, client)
+            driver.compute_shard(folder, frozen.name, 0, client)
         elif shards:
             _compute_in_a_job(folder, frozen.name, cores or CPU_COUNT)
         for study in (item.study for item in plan.studies if not item.current):
-            steps.stage_cube(study, folder, staged := folder.runs / frozen.name / f"{study.name}.zarr")
+            driver.stage_cube(study, folder, staged := folder.runs / frozen.name / f"{study.name}.zarr")
             if not folder.cube(study.name).exists():
                 staged.rename(folder.cube(study.name))
         if not report_is_current(folder, names):

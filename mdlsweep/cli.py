@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mdlsweep import bundle
-from mdlsweep.collector import collect_seldom
 from mdlsweep.errors import SweepError
+from mdlsweep.workflow import installation
+from mdlsweep.workflow.collector import collect_seldom
 
 if TYPE_CHECKING:
-    from mdlsweep.sweep.config import Config
+    from mdlsweep.sweep.config.studies import Config
 
 app = typer.Typer(
     help="Measure Gram concentration, Fisher spectra and MDL risk against their bounds.",
@@ -34,9 +34,9 @@ class Format(StrEnum):
 
 
 def _config(sweep: Path) -> "Config":
-    from mdlsweep.sweep.config import parse_config, read_config
-    from mdlsweep.sweep.folder import Folder
-    from mdlsweep.sweep.manifest import read_manifest
+    from mdlsweep.sweep.config.studies import parse_config, read_config
+    from mdlsweep.sweep.store.folder import Folder
+    from mdlsweep.sweep.store.manifest import read_manifest
 
     if sweep.is_dir():
         return parse_config(read_manifest(Folder(sweep)).config | {"results": sweep})
@@ -45,8 +45,8 @@ def _config(sweep: Path) -> "Config":
 
 def _results(sweep: Path) -> Path:
     """A results folder. A file stands for its folder only if it is what was last run there."""
-    from mdlsweep.sweep.folder import Folder
-    from mdlsweep.sweep.manifest import read_manifest
+    from mdlsweep.sweep.store.folder import Folder
+    from mdlsweep.sweep.store.manifest import read_manifest
 
     if sweep.is_dir():
         return sweep
@@ -62,9 +62,9 @@ def init(
     example: Annotated[str, typer.Option(help="default, paper, linear, barron or cluster.")] = "default",
 ) -> None:
     """Write a config to start from."""
-    from mdlsweep.sweep.axes import suggest
+    from mdlsweep.sweep.config.axes import suggest
 
-    examples = {file.stem: file for file in sorted(bundle.CONFIGS.glob("*.yaml"))}
+    examples = {file.stem: file for file in sorted(installation.CONFIGS.glob("*.yaml"))}
     if example not in examples:
         raise SweepError(f"there is no example {example!r}; {suggest(example, examples)}")
     if path.exists():
@@ -72,7 +72,7 @@ def init(
     text = examples[example].read_text(encoding="utf-8")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
-    for table in (bundle.ROOT / "data").glob("*.csv"):
+    for table in (installation.ROOT / "data").glob("*.csv"):
         copy = Path("data", table.name)
         if str(copy) in text and not copy.exists():
             copy.parent.mkdir(exist_ok=True)
@@ -87,7 +87,7 @@ def run(
     cores: Annotated[str | None, typer.Option(metavar="N", help="By default, all of this machine's.")] = None,
 ) -> None:
     """Compute what is missing, and build the cubes and the report. Further options go to Snakemake."""
-    from mdlsweep.sweep.yamlfile import read_yaml
+    from mdlsweep.sweep.config.yaml_file import read_yaml
 
     if str(config).startswith("-"):
         raise SweepError(f"give the config file first: mdlsweep run my.yaml {config} ...")
@@ -102,7 +102,7 @@ def run(
     if cores is None and not any(option.startswith(placing) for option in context.args):
         cores = "all"
     options = ["--cores", cores] if cores else []
-    options += ["--configfile", str(config.absolute()), "--snakefile", bundle.SNAKEFILE, *context.args]
+    options += ["--configfile", str(config.absolute()), "--snakefile", installation.SNAKEFILE, *context.args]
     from snakemake import cli
 
     if context.args:  # Snakemake answers a mistyped option with a hundred lines of usage
@@ -115,8 +115,8 @@ def run(
 @app.command()
 def plan(sweep: Sweep, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Show what is done, what is left and why, and what it will cost. Nothing is written."""
-    from mdlsweep.sweep.overview import overview, print_overview
-    from mdlsweep.sweep.plan import make_plan
+    from mdlsweep.sweep.plan.overview import overview, print_overview
+    from mdlsweep.sweep.plan.planning import make_plan
 
     summary = overview(make_plan(_config(sweep)))
     if as_json:
@@ -139,11 +139,11 @@ def verify(
     import numpy as np
     from dask.system import CPU_COUNT
 
-    from mdlsweep.sweep import verify as verifying
-    from mdlsweep.sweep.folder import Folder
-    from mdlsweep.sweep.keys import key_study
-    from mdlsweep.sweep.manifest import read_manifest
-    from mdlsweep.sweep.steps import compute_work
+    from mdlsweep.sweep.keys.recipes import key_study
+    from mdlsweep.sweep.maintain import verify as verifying
+    from mdlsweep.sweep.store.folder import Folder
+    from mdlsweep.sweep.store.manifest import read_manifest
+    from mdlsweep.workflow.driver import compute_work
 
     config = _config(sweep)
     folder = Folder(config.results)
@@ -169,10 +169,10 @@ def verify(
 @app.command()
 def clean(sweep: Sweep, yes: Annotated[bool, typer.Option("--yes", help="Remove them.")] = False) -> None:
     """List the stored cells of outdated code, and damaged files that were set aside."""
-    from mdlsweep.sweep.clean import find_leftovers, remove
-    from mdlsweep.sweep.folder import Folder
-    from mdlsweep.sweep.keys import key_study
-    from mdlsweep.sweep.manifest import read_manifest
+    from mdlsweep.sweep.keys.recipes import key_study
+    from mdlsweep.sweep.maintain.clean import find_leftovers, remove
+    from mdlsweep.sweep.store.folder import Folder
+    from mdlsweep.sweep.store.manifest import read_manifest
 
     config = _config(sweep)
     folder = Folder(config.results)
@@ -197,8 +197,8 @@ def clean(sweep: Sweep, yes: Annotated[bool, typer.Option("--yes", help="Remove 
 @app.command()
 def report(sweep: Sweep) -> None:
     """Rebuild report.html and the figures from the cubes."""
-    from mdlsweep.reporting import build_report
-    from mdlsweep.sweep.folder import Folder
+    from mdlsweep.sweep.store.folder import Folder
+    from mdlsweep.workflow.reporting import build_report
 
     print(f"Report: {build_report(Folder(_results(sweep)))}")
 
@@ -213,7 +213,7 @@ def export(
 ) -> None:
     """Write the cubes as tidy tables, or as NetCDF."""
     from mdlsweep.analysis.export import export as write
-    from mdlsweep.sweep.load import load
+    from mdlsweep.sweep.cubes.load import load
 
     results = _results(sweep)
     for path in write(

@@ -3,16 +3,16 @@
 import tempfile
 from pathlib import Path
 
-from mdlsweep.sweep.chains import link
-from mdlsweep.sweep.config import parse_config
-from mdlsweep.sweep.cube import assemble, write_cube
-from mdlsweep.sweep.frozen import draft, freeze, segment_prefix
-from mdlsweep.sweep.load import load
-from mdlsweep.sweep.plan import make_plan
-from mdlsweep.sweep.recorder import recording
-from mdlsweep.sweep.steps import retire
-from mdlsweep.sweep.tasks import make_tasks
-from mdlsweep.sweep.worker import run_task
+from mdlsweep.sweep.config.studies import parse_config
+from mdlsweep.sweep.cubes.assembly import assemble, write_cube
+from mdlsweep.sweep.cubes.load import load
+from mdlsweep.sweep.execute.recording import recording
+from mdlsweep.sweep.execute.tasks import make_tasks
+from mdlsweep.sweep.execute.worker import run_task
+from mdlsweep.sweep.plan.chains import link
+from mdlsweep.sweep.plan.planning import make_plan
+from mdlsweep.sweep.plan.shards import draft, freeze, segment_prefix
+from mdlsweep.workflow.driver import retire
 
 
 def sweep(studies, grid=None, results=None):

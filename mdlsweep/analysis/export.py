@@ -13,8 +13,8 @@ import xarray as xr
 
 from mdlsweep.analysis.cubes import cubes_of
 from mdlsweep.analysis.summary import summarise
-from mdlsweep.atomic import replacing
 from mdlsweep.errors import SweepError
+from mdlsweep.files import replacing
 from mdlsweep.notes import reasons
 from mdlsweep.statuses import STATUSES
 

@@ -11,9 +11,9 @@ from mdlsweep.estimators.code import fit_code
 from mdlsweep.estimators.interface import TwoStage, load
 from mdlsweep.estimators.names import CODES
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
-from mdlsweep.models.directions import paper_directions
-from mdlsweep.models.features import predict
-from mdlsweep.models.running import RunningGram
+from mdlsweep.models.relu.directions import paper_directions
+from mdlsweep.models.relu.features import predict
+from mdlsweep.numerics.running_gram import RunningGram
 
 
 @dataclass(frozen=True, eq=False)

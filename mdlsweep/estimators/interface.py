@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from mdlsweep.estimators.code import Code
     from mdlsweep.estimators.sample import Sample
-    from mdlsweep.models.directions import Directions
+    from mdlsweep.models.relu.directions import Directions
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ import xarray as xr
 from fontTools import subset
 from matplotlib.figure import Figure
 
-from mdlsweep.atomic import replacing
+from mdlsweep.files import replacing
 from mdlsweep.report.drawing import SIZE, Plot, add_axes, legend_beside
 from mdlsweep.report.slices import NothingToShow
 

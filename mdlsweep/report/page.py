@@ -13,7 +13,7 @@ import xarray as xr
 import yaml
 
 from mdlsweep.analysis.cubes import cubes_of, show
-from mdlsweep.atomic import replacing
+from mdlsweep.files import replacing
 from mdlsweep.report import verdicts
 from mdlsweep.report.claims import claim_rows, kind_of, verdict_sentence
 from mdlsweep.report.drawing import number

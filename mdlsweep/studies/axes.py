@@ -1,6 +1,6 @@
 """The axes that several kinds of study have."""
 
-from mdlsweep.sweep.axes import Axis, real, whole
+from mdlsweep.sweep.config.axes import Axis, real, whole
 
 D = Axis("d", whole(2, 1000), "input dimension")
 M = Axis("m", whole(1), "width of the hidden layer")

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from mdlsweep.errors import SweepError
-from mdlsweep.models.names import TARGETS
-from mdlsweep.sweep.axes import Axis, choice, real, whole
+from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.sweep.config.axes import Axis, choice, real, whole
 from mdlsweep.sweep.protocol import Recipe, Settings, Variable
 
 TAU = Axis("tau", real(1e-9, 1e9), "standard deviation of the prior on each weight", default=1)

@@ -3,8 +3,8 @@
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.data import training_rows
-from mdlsweep.models.targets import Network, target
+from mdlsweep.models.relu.data import training_rows
+from mdlsweep.models.relu.targets import Network, target
 
 
 def network_data(network: Network, cell: Cell) -> xr.Dataset:

@@ -8,7 +8,7 @@ import xarray as xr
 
 from mdlsweep.cells import Cell
 from mdlsweep.errors import SweepError
-from mdlsweep.models.network import weights
+from mdlsweep.models.relu.network import weights
 
 
 def replay_weights(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
@@ -17,7 +17,7 @@ def replay_weights(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
     if needed > free:
         raise SweepError(
             f"the weights of d={d}, m={m} need {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free; "
-            "mdlsweep.models.network.units gives them a range at a time"
+            "mdlsweep.models.relu.network.units gives them a range at a time"
         )
     W = weights(d, m, cell["seed"])
     return xr.Dataset({"weights": (("input", "unit"), W, {"long_name": "hidden layer W"})})

@@ -25,7 +25,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from mdlsweep.sweep.axes import Axis
+from mdlsweep.sweep.config.axes import Axis
 
 
 class Settings(BaseModel):

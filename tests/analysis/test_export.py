@@ -8,7 +8,7 @@ from mdlsweep.analysis import export as module
 from mdlsweep.analysis.export import export
 from mdlsweep.errors import SweepError
 from mdlsweep.notes import encode_reasons
-from mdlsweep.sweep.load import load
+from mdlsweep.sweep.cubes.load import load
 from tests.support import sweep
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -5,7 +5,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from mdlsweep.estimators import gradient_descent, min_norm, ridge
 from mdlsweep.estimators.least_squares import least_squares
 from mdlsweep.estimators.sample import Sample
-from mdlsweep.models.network import basis, weights
+from mdlsweep.models.relu.network import basis, weights
 from tests.estimators.plain import approx_weights, relu_features
 
 SIGMA = 0.3

@@ -17,7 +17,7 @@ from tests.pipeline.project import PATIENCE, expected, wait_until
 
 
 def job_of(project):
-    return next(p for p in project.processes() if "mdlsweep.jobs" in p.cmdline())
+    return next(p for p in project.processes() if "mdlsweep.workflow.jobs" in p.cmdline())
 
 
 def test_the_same_command_resumes_after_any_signal_to_any_process(project):

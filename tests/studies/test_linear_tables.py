@@ -11,8 +11,8 @@ from mdlsweep.errors import SweepError
 from mdlsweep.studies.linear import files, model
 from mdlsweep.studies.linear.compute import prepare
 from mdlsweep.studies.linear.definitions import Definition
-from mdlsweep.sweep.config import parse_config
-from mdlsweep.sweep.plan import make_plan
+from mdlsweep.sweep.config.studies import parse_config
+from mdlsweep.sweep.plan.planning import make_plan
 from tests.support import sweep
 
 GRID = {"directions": [1, 2], "n": 50, "alpha": 2, "seeds": 3}
@@ -75,7 +75,7 @@ def test_only_a_tables_cells_depend_on_the_reader(table, tmp_path):
     designs = {"gaussian": {"m": 3, "power_law": 1}, "table": {"table": str(table)}}
     for label, design in designs.items():
         code = plan(tmp_path / "results", {label: design}).studies[0].study.code
-        assert ("mdlsweep.models.delimited" in code) == (label == "table")
+        assert ("mdlsweep.models.linear.delimited" in code) == (label == "table")
         assert "mdlsweep.theory.bounds" not in code
 
 

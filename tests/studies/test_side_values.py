@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import mdlsweep
-from mdlsweep.models.cube import held_out_inputs
-from mdlsweep.models.network import basis
+from mdlsweep.models.barron.uniform_inputs import held_out_inputs
+from mdlsweep.models.relu.network import basis
 from tests.estimators.plain import relu_features
 from tests.support import sweep
 

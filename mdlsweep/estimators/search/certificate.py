@@ -15,7 +15,7 @@ from scipy.linalg import lapack
 
 from mdlsweep.estimators.search.problem import Problem
 from mdlsweep.estimators.search.relaxation import Relaxation
-from mdlsweep.models.jit import kernel
+from mdlsweep.numerics.compiling import kernel
 
 RETREAT = 0.12
 

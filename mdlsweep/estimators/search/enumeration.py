@@ -8,7 +8,7 @@ that reaches `room` rules out everything below it.
 import numpy as np
 
 from mdlsweep.estimators.search.certificate import Certificate
-from mdlsweep.models.jit import kernel
+from mdlsweep.numerics.compiling import kernel
 
 PROBES = 32
 CHILDREN = 4

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlsweep.models.jit import kernel
+from mdlsweep.numerics.compiling import kernel
 
 
 class Problem(NamedTuple):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlsweep.estimators.search.problem import Problem
-from mdlsweep.models.jit import kernel
+from mdlsweep.numerics.compiling import kernel
 
 RANK = 8
 OVERRELAXATION = 1.5

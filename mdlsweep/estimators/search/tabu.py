@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdlsweep.estimators.search.problem import Problem
-from mdlsweep.models.jit import kernel
+from mdlsweep.numerics.compiling import kernel
 
 
 def tabu_search(problem: Problem, start: np.ndarray, patience: int) -> np.ndarray:

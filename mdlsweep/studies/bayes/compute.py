@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
-from mdlsweep.estimators.mixture import log_density_sum, mixture_kl
-from mdlsweep.estimators.predictive import Posterior, predictive_kl
-from mdlsweep.models.compressed import target_values
-from mdlsweep.models.data import training_rows
-from mdlsweep.models.features import features, predict
-from mdlsweep.models.fisher import fisher_matrix
-from mdlsweep.models.names import TARGETS
-from mdlsweep.models.streams import normals
-from mdlsweep.models.targets import Network, target
+from mdlsweep.estimators.barron.mixture import log_density_sum, mixture_kl
+from mdlsweep.estimators.barron.predictive import Posterior, predictive_kl
+from mdlsweep.models.barron.compressed import target_values
+from mdlsweep.models.relu.data import training_rows
+from mdlsweep.models.relu.features import features, predict
+from mdlsweep.models.relu.fisher.matrix import fisher_matrix
+from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.models.relu.targets import Network, target
+from mdlsweep.numerics.streams import normals
 from mdlsweep.theory.barron_bayes import box_resolvability, gaussian_resolvability
 
 #: Examples are taken in whole blocks, even past the last n, so that no value depends on the grid.

@@ -6,9 +6,9 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.estimators.predictive import Posterior
-from mdlsweep.models.features import features
-from mdlsweep.models.targets import Network, target
+from mdlsweep.estimators.barron.predictive import Posterior
+from mdlsweep.models.relu.features import features
+from mdlsweep.models.relu.targets import Network, target
 from mdlsweep.studies.barron_replay import network_data
 from mdlsweep.studies.bayes.compute import BLOCK, held_out_inputs
 

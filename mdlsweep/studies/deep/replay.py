@@ -6,7 +6,7 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.deep import target
+from mdlsweep.models.barron.deep import target
 from mdlsweep.studies.deep.compute import train, training_data
 
 

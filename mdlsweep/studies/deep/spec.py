@@ -13,7 +13,7 @@ from mdlsweep.studies.barron_axes import (
     coverage_variables,
     settings_recipe,
 )
-from mdlsweep.sweep.axes import Axis, whole
+from mdlsweep.sweep.config.axes import Axis, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
 
 WIDTH = Axis("width", whole(1), "units in each hidden layer", default=32)

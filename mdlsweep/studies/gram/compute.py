@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
-from mdlsweep.models.gram import GramStream
+from mdlsweep.models.relu.gram import GramStream
 
 
 def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mdlsweep.studies.axes import SEED, D, M
-from mdlsweep.sweep.axes import Axis, real
+from mdlsweep.sweep.config.axes import Axis, real
 from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
 from mdlsweep.theory.spectrum import directions
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
-from mdlsweep.estimators.pursuit import METHODS
-from mdlsweep.models import cube
-from mdlsweep.models.dictionary import Combination, atom_values, draw_atoms, target
+from mdlsweep.estimators.barron.pursuit import METHODS
+from mdlsweep.models.barron import uniform_inputs
+from mdlsweep.models.barron.dictionary import Combination, atom_values, draw_atoms, target
 
 #: Fits meet the test points this many at a time. A last block is padded, so that no shape depends on `terms`.
 BLOCK = 16
@@ -42,12 +42,12 @@ class Path:
 
 def design(cell: Cell) -> Design:
     d, n, seed = cell["d"], cell["n"], cell["seed"]
-    x, atoms = cube.training_inputs(d, n, seed), draw_atoms(d, cell["atoms"], seed)
+    x, atoms = uniform_inputs.training_inputs(d, n, seed), draw_atoms(d, cell["atoms"], seed)
     unit = atom_values(atoms, x)
     norms = np.sqrt(np.einsum("ij,ij->i", unit, unit))
     unit /= np.where(norms > 0, norms, 1)[:, None]
-    noise = cell["noise"] * cube.training_noise(d, n, seed)
-    return Design(x, cube.held_out_inputs(d, cell["test_points"], seed), noise, atoms, norms, unit)
+    noise = cell["noise"] * uniform_inputs.training_noise(d, n, seed)
+    return Design(x, uniform_inputs.held_out_inputs(d, cell["test_points"], seed), noise, atoms, norms, unit)
 
 
 def follow(data: Design, y: np.ndarray, f: Combination, method: str, terms: int) -> Path:

@@ -6,7 +6,7 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.dictionary import target
+from mdlsweep.models.barron.dictionary import target
 from mdlsweep.studies.greedy.compute import design, follow
 
 

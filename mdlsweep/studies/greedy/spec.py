@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from mdlsweep.studies.axes import SEED, D, N
 from mdlsweep.studies.barron_axes import TestPoints, settings_recipe
-from mdlsweep.sweep.axes import Axis, choice, real, whole
+from mdlsweep.sweep.config.axes import Axis, choice, real, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
 
 TARGET = Axis("target", choice("sparse", "dense", "outside"), "function to fit", default="sparse")

@@ -8,7 +8,7 @@ import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
 from mdlsweep.estimators.interface import TwoStage, Unquantised, load
-from mdlsweep.models.running import RunningGram
+from mdlsweep.numerics.running_gram import RunningGram
 from mdlsweep.studies.linear.model import Model, load_design
 from mdlsweep.studies.linear.names import ESTIMATORS, TARGETS
 from mdlsweep.studies.linear.plugged import user_estimate

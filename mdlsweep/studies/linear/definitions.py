@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from mdlsweep.sweep.axes import real, whole
+from mdlsweep.sweep.config.axes import real, whole
 from mdlsweep.sweep.protocol import Settings
 
 WIDEST = 1_000_000

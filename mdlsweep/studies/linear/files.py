@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from mdlsweep.errors import SweepError
-from mdlsweep.models.columns import Wanted
-from mdlsweep.models.tables import TEXT, read_table
+from mdlsweep.models.linear.columns import Wanted
+from mdlsweep.models.linear.tables import TEXT, read_table
 from mdlsweep.studies.linear.definitions import Definition
 
 #: A file changed more recently than this could change again within one tick of its timestamps.

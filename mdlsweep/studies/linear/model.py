@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Undefined
-from mdlsweep.models.designs import Design, Gaussian, Tabulated, gaussian, tabulated
 from mdlsweep.models.estimate import Estimate, renyi_rate
-from mdlsweep.models.streams import BLOCK, generator, normals
+from mdlsweep.models.linear.designs import Design, Gaussian, Tabulated, gaussian, tabulated
+from mdlsweep.numerics.streams import BLOCK, generator, normals
 from mdlsweep.studies.linear.names import TARGETS
 
 _decomposed: dict[tuple[str, bool], Tabulated] = {}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.streams import generator
+from mdlsweep.numerics.streams import generator
 from mdlsweep.studies.risk.plugged import checked_vector, plugin_function
 
 

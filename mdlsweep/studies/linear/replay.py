@@ -6,7 +6,7 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.designs import Tabulated
+from mdlsweep.models.linear.designs import Tabulated
 from mdlsweep.studies.linear.compute import Batch
 
 

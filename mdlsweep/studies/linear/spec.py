@@ -15,7 +15,7 @@ from mdlsweep.studies.linear.names import CODES, ESTIMATORS, TARGETS
 from mdlsweep.studies.risk import plugins
 from mdlsweep.studies.risk.spec import ESTIMATOR, plugin_paths
 from mdlsweep.studies.risk.variables import SCALARS, TOLERANCES, variables
-from mdlsweep.sweep.axes import Axis, choice, name, suggest, whole
+from mdlsweep.sweep.config.axes import Axis, choice, name, suggest, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 
 DESIGN = Axis("design", name, "design of the regression", named=True)
@@ -56,7 +56,7 @@ def identity(axis: str, label: str, settings: LinearSettings) -> Any:
 def recipe(point: Mapping[str, Any], settings: LinearSettings) -> Recipe:
     design, estimator = settings.design[point["design"]], point["estimator"]
     values: dict[str, Any] = {"definition": _meaning(design)}
-    reader = () if design.table is None else ("mdlsweep.models.tables",)
+    reader = () if design.table is None else ("mdlsweep.models.linear.tables",)
     if estimator in CODES:
         values["search_nodes"] = settings.search_nodes
     if estimator in ESTIMATORS:

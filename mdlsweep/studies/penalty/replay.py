@@ -6,8 +6,8 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.compressed import compressed_samples
-from mdlsweep.models.targets import Network
+from mdlsweep.models.barron.compressed import compressed_samples
+from mdlsweep.models.relu.targets import Network
 from mdlsweep.studies.barron_replay import network_data
 from mdlsweep.studies.penalty.compute import PENALTIES, directions, estimates, output_layer
 

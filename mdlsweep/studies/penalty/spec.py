@@ -16,7 +16,7 @@ from mdlsweep.studies.barron_axes import (
     coverage_variables,
 )
 from mdlsweep.studies.penalty.cost import penalty_cost
-from mdlsweep.sweep.axes import Axis, choice, real
+from mdlsweep.sweep.config.axes import Axis, choice, real
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 
 PENALTY = Axis(

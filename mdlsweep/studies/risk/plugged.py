@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from mdlsweep.models.features import features
-from mdlsweep.models.streams import generator
-from mdlsweep.models.targets import Network, Target
+from mdlsweep.models.relu.features import features
+from mdlsweep.models.relu.targets import Network, Target
+from mdlsweep.numerics.streams import generator
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import xarray as xr
 
 from mdlsweep.cells import Cell
 from mdlsweep.estimators.code import search_problem, two_stage_code
-from mdlsweep.models.targets import Network
+from mdlsweep.models.relu.targets import Network
 from mdlsweep.studies.risk.chain import statistics
 from mdlsweep.studies.risk.compute import projected, share
 from mdlsweep.studies.risk.shared import Shared, built_in

@@ -12,7 +12,7 @@ from mdlsweep.studies.axes import ALPHA, DELTA, REPLICATE, SEED, SIGMA, D, M, N
 from mdlsweep.studies.risk import plugins
 from mdlsweep.studies.risk.cost import network_cost
 from mdlsweep.studies.risk.variables import SCALARS, TOLERANCES, variables
-from mdlsweep.sweep.axes import Axis, name, suggest, whole
+from mdlsweep.sweep.config.axes import Axis, name, suggest, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 
 TARGET = Axis("target", name, "true function", default="principal")

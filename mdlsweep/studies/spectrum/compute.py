@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Undefined, Values
-from mdlsweep.models.eigen import dense_eigenvalues
-from mdlsweep.models.eigen_plan import rank_count
-from mdlsweep.models.fisher import orthonormal, remainder_diagonal, sum_of_squares
-from mdlsweep.models.leading import seeded_eigenpairs
-from mdlsweep.models.network import basis, weights
+from mdlsweep.models.relu.fisher.eigenvalues import dense_eigenvalues
+from mdlsweep.models.relu.fisher.leading import seeded_eigenpairs
+from mdlsweep.models.relu.fisher.matrix import orthonormal, remainder_diagonal, sum_of_squares
+from mdlsweep.models.relu.fisher.methods import rank_count
+from mdlsweep.models.relu.network import basis, weights
 from mdlsweep.theory.spectrum import directions
 
 

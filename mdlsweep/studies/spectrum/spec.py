@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import field_validator
 
-from mdlsweep.models.eigen_plan import rank_count
-from mdlsweep.models.fisher_cost import dense_eigenvalues_cost, eigenpairs_cost, shared_eigenpairs
+from mdlsweep.models.relu.fisher.cost import dense_eigenvalues_cost, eigenpairs_cost, shared_eigenpairs
+from mdlsweep.models.relu.fisher.methods import rank_count
 from mdlsweep.studies.axes import SEED, D, M
-from mdlsweep.sweep.axes import Axis, whole
+from mdlsweep.sweep.config.axes import Axis, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 from mdlsweep.theory.spectrum import directions
 

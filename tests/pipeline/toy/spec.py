@@ -1,5 +1,5 @@
 from mdlsweep.studies.axes import SEED, D, N
-from mdlsweep.sweep.axes import Axis, choice
+from mdlsweep.sweep.config.axes import Axis, choice
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 
 

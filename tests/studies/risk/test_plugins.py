@@ -11,8 +11,8 @@ import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.notes import reasons
 from mdlsweep.studies.risk.spec import KIND, RiskSettings
-from mdlsweep.sweep.config import parse_config
-from mdlsweep.sweep.plan import make_plan
+from mdlsweep.sweep.config.studies import parse_config
+from mdlsweep.sweep.plan.planning import make_plan
 from tests.estimators.plain import arc_cosine_kernel, monte_carlo_risk, relu_features
 from tests.studies.risk.batches import cells, evaluate
 from tests.support import sweep

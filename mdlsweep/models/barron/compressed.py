@@ -1,0 +1,86 @@
+"""The network's training data with all m features, for the estimators that are not confined to a code."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from mdlsweep.cells import Undefined
+from mdlsweep.models.relu.data import training_rows
+from mdlsweep.models.relu.features import features, predict
+from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.models.relu.targets import Network, Target, target
+from mdlsweep.numerics.running_gram import BLOCK, RunningGram
+
+
+def target_values(network: Network) -> Callable[[np.ndarray], np.ndarray]:
+    """The function that gives all of `TARGETS` at the rows of x, as columns; 0 for one that is undefined.
+
+    BLAS rounds by shape, so all are always carried, whichever the grid asks for.
+    """
+
+    def existing(name: str) -> Target:
+        try:
+            return target(name, network)
+        except Undefined:
+            return Target(np.zeros(network.m))
+
+    targets = [existing(name) for name in TARGETS]
+    V = np.array([each.v for each in targets])
+
+    def values(x: np.ndarray) -> np.ndarray:
+        extras = [each.extra(x) if each.extra else np.zeros(len(x)) for each in targets]
+        return predict(network.W, V, x) + np.column_stack(extras)
+
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class Compressed:
+    """n examples' features, targets and standard noise, in at most as many rows as there are columns.
+
+    The rows are not the examples, but any two columns have the inner product that they have over those.
+    """
+
+    n: int
+    X: np.ndarray
+    targets: np.ndarray
+    noise: np.ndarray
+
+    @cached_property
+    def svd(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        left, singular, right = np.linalg.svd(self.X, full_matrices=False)
+        return left, singular, right
+
+
+def _factor(gram: np.ndarray) -> np.ndarray:
+    """A with AᵀA = `gram`, by pivoted Cholesky, which allows dependent columns."""
+    norms = np.sqrt(np.diag(gram))
+    scale = np.where(norms > 0, norms, 1)
+    upper, pivots, rank, _ = lapack.dpstrf(gram / np.outer(scale, scale))
+    return np.triu(upper[:rank])[:, np.argsort(pivots)] * norms
+
+
+def compressed_samples(network: Network, directions: np.ndarray | None) -> Callable[[int], Compressed]:
+    """The sample of each size, of replicate 0, in one pass if the size never falls.
+
+    Its features are X, or X·directionsᵀ. Memory does not grow with n once n exceeds their number.
+    """
+    W, targets = network.W, target_values(network)
+    p = network.m if directions is None else len(directions)
+
+    def rows(start: int, stop: int) -> np.ndarray:
+        x, noise = training_rows(network.d, network.seed, 0, start, stop)
+        X = features(W, x) if directions is None else predict(W, directions, x)
+        return np.column_stack([X, targets(x), noise])
+
+    # Whole blocks only, so that no row's rounding depends on the largest n of the grid.
+    running = RunningGram(rows, largest=BLOCK << 52)
+
+    def sample(n: int) -> Compressed:
+        A = rows(0, n) if n <= p else _factor(running.at(n))
+        return Compressed(n, np.asfortranarray(A[:, :p]), A[:, p:-1].T.copy(), A[:, -1].copy())
+
+    return sample

@@ -1,0 +1,46 @@
+"""A random dictionary of atoms relu(a·x + b), and targets of known variation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdlsweep.numerics.streams import generator
+
+#: How many atoms each target has. `sparse` and `dense` take the first of the dictionary.
+TARGET_ATOMS = {"sparse": 8, "dense": 256, "outside": 8}
+
+
+@dataclass(frozen=True)
+class Combination:
+    """The function Σ_j weights_j relu(a_j·x + b_j), where row j of `atoms` is (a_j, b_j)."""
+
+    atoms: np.ndarray
+    weights: np.ndarray
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return self.weights @ atom_values(self.atoms, x)
+
+
+def draw_atoms(d: int, count: int, seed: int, purpose: str = "dictionary") -> np.ndarray:
+    """Rows (a, b) with ‖a‖₁ + |b| = 1, so that no atom exceeds 1 on the cube.
+
+    Each bends at a uniform point of the cube: one that bent outside would be linear or zero.
+    """
+    a = generator(f"{purpose} directions", seed, d).standard_normal((count, d))
+    bend = generator(f"{purpose} bends", seed, d).uniform(-1, 1, (count, d))
+    atoms = np.column_stack([a, -np.sum(a * bend, axis=1)])
+    return atoms / np.abs(atoms).sum(axis=1, keepdims=True)
+
+
+def atom_values(atoms: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """relu(a·x + b), with a row for each atom and a column for each input."""
+    values = atoms @ np.column_stack([x, np.ones(len(x))]).T
+    return np.maximum(values, 0, out=values)
+
+
+def target(name: str, d: int, seed: int) -> Combination:
+    """A target of variation at most 1: its weights have random signs, fall as 1/j and have ℓ₁ norm 1."""
+    count = TARGET_ATOMS[name]
+    atoms = draw_atoms(d, count, seed, "outside" if name == "outside" else "dictionary")
+    weights = generator("target signs", seed, d).choice([-1, 1], count) / np.arange(1, count + 1)
+    return Combination(atoms, weights / np.abs(weights).sum())

@@ -1,0 +1,1 @@
+"""The designs of general linear regression: Gaussian ones, and users' tables."""

@@ -1,0 +1,1 @@
+"""The network's Fisher matrix J and its eigenvalues."""

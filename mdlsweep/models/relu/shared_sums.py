@@ -1,0 +1,105 @@
+"""Sums over hidden units that the networks of one d and seed share, whatever their width.
+
+A wider network extends a narrower one, apart from the scale 1/√m. So do the *carried rows*: those of U, and
+the two from which the targets `sphere` and `tail` are made. So a sum over units of unit variance can go on
+from where a narrower network left it in the memo. Whole blocks are added in order, and the last partial
+one to a copy, so no bit depends on which widths came before.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mdlsweep.memo import MEMO_BYTES, remembered
+from mdlsweep.models.relu.fisher.matrix import projected_norm, summarise, whitening, with_diagonal
+from mdlsweep.models.relu.fisher.remainder import TILE, Pass, polar
+from mdlsweep.models.relu.network import basis, quartic, sphere_draws, units
+from mdlsweep.models.relu.projection import UNITS, Projection
+
+_BLOCK = 1024  # units whose rows are made together, so that BLAS always sees one shape
+
+
+@dataclass
+class _Memory:
+    #: The bytes left for `projected`.
+    room: float
+    #: The norms, directions and carried rows of each block of units.
+    blocks: list[tuple[np.ndarray, ...]] = field(default_factory=list)
+    #: A count of units and the pass's sums over them: for whole tiles, and for the last network.
+    passes: dict[str, tuple[int, np.ndarray, float]] = field(default_factory=dict)
+    #: A count of units and the projection's sums over them, by the bytes of its inputs.
+    projected: dict[bytes, tuple[int, np.ndarray]] = field(default_factory=dict)
+
+
+def _carried(W: np.ndarray, U: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    return np.vstack([U, draws, quartic(W)])
+
+
+class Nested:
+    """The carried rows B of one network, and their sums."""
+
+    def __init__(self, W: np.ndarray, U: np.ndarray, seed: int) -> None:
+        d, m = W.shape
+        self.W, self.seed = W, seed
+        self.rows = _carried(W, U, sphere_draws(d, seed, 0, m) / math.sqrt(m))
+        self.memory = remembered((__name__, d, seed), lambda: _Memory(MEMO_BYTES)) or _Memory(0)
+
+    def unscaled(self) -> list[np.ndarray]:
+        """The norms of the units, their directions, and their columns of B, in float32 and times √m."""
+        (d, m), blocks = self.W.shape, self.memory.blocks
+        for start in range(len(blocks) * _BLOCK, m, _BLOCK):
+            Z = np.ascontiguousarray(units(d, self.seed, start, start + _BLOCK).T)
+            rows = _carried(Z, basis(Z), sphere_draws(d, self.seed, start, start + _BLOCK))
+            blocks.append(tuple(each.astype(np.float32, order="C") for each in (*polar(Z), rows.T)))
+        return [np.concatenate(parts)[:m] for parts in zip(*blocks[: -(-m // _BLOCK)], strict=True)]
+
+    def remainder_times(self) -> tuple[np.ndarray, float]:
+        """B R and ‖R‖_F², as from `fisher.remainder_times` in float32."""
+        m, passes = self.W.shape[1], self.memory.passes
+        if "last" not in passes or passes["last"][0] != m:
+            norms, unit, columns = self.unscaled()
+            sweep = Pass(norms, unit, columns, np.float32)
+            product, start, squares, whole = sweep.zeros(), 0, 0.0, m - m % TILE
+            if "whole" in passes and passes["whole"][0] <= whole:
+                start, earlier, squares = passes["whole"]
+                product[:start] = earlier
+            squares = sweep.add(product, squares, start, whole)
+            passes["whole"] = whole, product[:whole].copy(), squares
+            passes["last"] = m, product, sweep.add(product, squares, whole, m)
+        _, product, squares = passes["last"]
+        scaled = np.multiply(product[:m, : len(self.rows)].T, m**-1.5, dtype=float)
+        return with_diagonal(self.W, self.rows, scaled, squares / m**2)
+
+
+class Span:
+    """Rows V in the span of a network's carried rows, which must be far from dependent."""
+
+    def __init__(self, nested: Nested, V: np.ndarray) -> None:
+        W, B = nested.W, nested.rows
+        self._nested, self._gram = nested, B @ B.T
+        self._coordinates = np.linalg.solve(self._gram, B @ V.T).T
+        self._projection = Projection(units(len(W), nested.seed, 0, W.shape[1]).T, nested.unscaled()[2].T)
+
+    def summary(self) -> tuple[np.ndarray, float]:
+        """As `fisher_summary`."""
+        W, B, C = self._nested.W, self._nested.rows, self._coordinates
+        product, squares = self._nested.remainder_times()
+        moments, D = product @ B.T, len(B) - 2
+        rho = projected_norm(squares, product[:D], moments[:D, :D], whitening(self._gram[:D, :D]), np.float32)
+        return summarise(len(W), C @ self._gram[:, :D], C, moments), rho
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        """relu(xW) Vᵀ, as from `Projection`."""
+        m, memory, key = self._nested.W.shape[1], self._nested.memory, x.tobytes()
+        # Out of the memo while they change, so that a failure leaves no sums under the wrong count.
+        whole, known = m - m % UNITS, memory.projected.pop(key, None)
+        start, sums = known if known and known[0] <= whole else (0, self._projection.zeros(len(x)))
+        self._projection.add(x, sums, start, whole)
+        if known or sums.nbytes + len(key) <= memory.room:
+            memory.room -= 0 if known else sums.nbytes + len(key)
+            memory.projected[key], sums = (whole, sums), sums.copy()
+        self._projection.add(x, sums, whole, m)
+        # One product for each group of inputs, so that its shape does not depend on their number.
+        table = sums[:, : len(self._gram)].transpose(0, 2, 1) @ (self._coordinates.T / m)
+        return table.reshape(-1, len(self._coordinates))[: len(x)]

@@ -1,0 +1,1 @@
+"""Stage 6: stored cells become labelled cubes."""

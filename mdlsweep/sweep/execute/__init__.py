@@ -1,0 +1,1 @@
+"""Stage 4: Dask workers compute the cells."""

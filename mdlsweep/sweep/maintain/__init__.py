@@ -1,0 +1,1 @@
+"""Checking, tidying and replaying stored cells."""

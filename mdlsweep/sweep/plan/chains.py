@@ -1,0 +1,113 @@
+"""Chains: work that one worker does in a row for each seed, so that each part can reuse the last's."""
+
+import heapq
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from mdlsweep.memo import MEMO_BYTES
+from mdlsweep.sweep.plan.batches import Work, patterns
+from mdlsweep.sweep.protocol import Cost
+
+#: A chain is cut where it would pass both this time for one seed, and STRETCH times its longest part.
+LONGEST_SECONDS, STRETCH = 60.0, 1.25
+PIECES_PER_SHARD = 200
+
+
+@dataclass(frozen=True)
+class Chain:
+    #: All have the same seeds, in the same order.
+    work: tuple[Work, ...]
+    #: What each takes for one seed, after those before it.
+    times: tuple[float, ...]
+
+    @classmethod
+    def alone(cls, item: Work) -> "Chain":
+        return cls((item,), (item.cost.seconds,))
+
+    @property
+    def seeds(self) -> int:
+        return len(self.work[0].seeds)
+
+    @property
+    def cost(self) -> Cost:
+        """For one seed."""
+        largest = max(item.cost.bytes for item in self.work)
+        return Cost(sum(self.times), largest + MEMO_BYTES * (len(self.work) > 1))
+
+    @property
+    def seconds(self) -> float:
+        return sum(self.times) * self.seeds
+
+    def pieces(self, seconds: float) -> Iterator["Chain"]:
+        """The same chain in runs of seeds that take about that long."""
+        size = max(1, math.floor(seconds / sum(self.times)))
+        for start in range(0, self.seeds, size):
+            run = slice(start, start + size)
+            yield Chain(tuple(replace(item, seeds=item.seeds[run]) for item in self.work), self.times)
+
+
+def _by_seeds(family: Sequence[Work]) -> Iterator[list[Work]]:
+    """The work of each set of seeds that have the same work to do. Studies may list different seeds."""
+    studies = {item.study.name: item.study for item in family}
+    axes = {name: np.array(study.config.grid["seed"]) for name, study in studies.items()}
+    values = [axes[item.study.name][item.seeds] for item in family]
+    seeds = np.unique(np.concatenate(values))
+    wanted = np.zeros((len(seeds), len(family)), bool)
+    for column, own in enumerate(values):
+        wanted[np.searchsorted(seeds, own), column] = True
+    for mask, rows in patterns(wanted):
+        places = {name: np.searchsorted(axis, seeds[rows]) for name, axis in axes.items()}
+        yield [replace(item, seeds=places[item.study.name]) for item in compress(family, mask)]
+
+
+def _cut(work: Sequence[Work], longest: float) -> Iterator[Chain]:
+    start, total, largest = 0, 0.0, 0.0
+    times: list[float] = []
+    kept: dict[Hashable, float] = {}
+    for i, item in enumerate(work):
+        alone, _, reusable = item.cost
+        seconds = alone - sum(min(part, kept.get(name, 0)) for name, part in reusable.items())
+        if total + seconds > max(longest, STRETCH * max(largest, alone)):
+            yield Chain(tuple(work[start:i]), tuple(times))
+            start, times, total, largest, kept, seconds = i, [], 0.0, 0.0, {}, alone
+        times.append(seconds)
+        total, largest, kept = total + seconds, max(largest, alone), kept | dict(reusable)
+    yield Chain(tuple(work[start:]), tuple(times))
+
+
+def link(work: Sequence[Work], takers: int = 1) -> list[Chain]:
+    """The work in chains, the longest first, and short enough to keep that many workers or shards busy."""
+    chains = [Chain.alone(item) for item in work if not item.cost.reusable]
+    families: dict[Hashable, list[tuple[float, Work]]] = {}
+    for item in (item for item in work if item.cost.reusable):
+        kind, point = item.study.config.kind, item.study.point(item.index[0])
+        apart = {axis: value for axis, value in point.items() if axis not in ("seed", *kind.shared)}
+        size = apart.pop(kind.nested)
+        families.setdefault((kind.nested, *apart.items()), []).append((size, item))
+    alike = [
+        each
+        for family in families.values()
+        for each in _by_seeds([item for _, item in sorted(family, key=lambda pair: pair[0])])
+    ]
+    linked = [chain for each in alike for chain in _cut(each, LONGEST_SECONDS)]
+    if (share := sum(chain.seconds for chain in chains + linked) / (2 * takers - 1)) < LONGEST_SECONDS:
+        linked = [chain for each in alike for chain in _cut(each, share * (1 + 1e-9))]
+    return sorted(chains + linked, key=lambda chain: -sum(chain.times))
+
+
+def deal(work: Sequence[Work], shards: int) -> list[list[Chain]]:
+    """Shards of balanced cost: each piece goes to the lightest so far. None is empty."""
+    chains = link(work, shards)
+    size = sum(chain.seconds for chain in chains) / (shards * PIECES_PER_SHARD)
+    dealt: list[list[Chain]] = [[] for _ in range(shards)]
+    loads = [(0.0, shard) for shard in range(shards)]
+    for chain in chains:
+        for piece in chain.pieces(size) if shards > 1 else [chain]:
+            load, shard = loads[0]
+            heapq.heapreplace(loads, (load + piece.seconds, shard))
+            dealt[shard].append(piece)
+    return [shard for shard in dealt if shard]

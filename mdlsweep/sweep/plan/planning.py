@@ -1,0 +1,160 @@
+"""A plan: what a config needs that its results folder lacks."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from mdlsweep.errors import SweepError
+from mdlsweep.statuses import FAILED
+from mdlsweep.sweep.config.studies import Config
+from mdlsweep.sweep.cubes import integrity
+from mdlsweep.sweep.keys.recipes import Study, key_study
+from mdlsweep.sweep.plan.batches import Work, find_work
+from mdlsweep.sweep.plan.chains import Chain, link
+from mdlsweep.sweep.plan.resources import IDLE_BYTES
+from mdlsweep.sweep.store.folder import Folder
+from mdlsweep.sweep.store.lookup import is_done, survey
+from mdlsweep.sweep.store.manifest import earlier_studies
+from mdlsweep.sweep.store.segments import Segment, segments
+
+MAX_DAYS = 30
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    study: Study
+    done: int
+    failed: int
+    reasons: dict[str, int]
+    work: list[Work]
+    current: bool  # nothing is to do, and the cube shows exactly these cells
+
+    def summary(self, chains: Sequence[Chain]) -> dict[str, Any]:
+        """`chains` are the whole plan's, since a study may reuse the work of another."""
+        own = [
+            (seconds * chain.seeds, chain.cost.bytes)
+            for chain in chains
+            for item, seconds in zip(chain.work, chain.times, strict=True)
+            if item.study is self.study
+        ]
+        setup = self.study.setup_seconds if self.work else 0
+        return {
+            "kind": self.study.config.kind_name,
+            "cells": self.study.config.cells,
+            "done": self.done,
+            "failed": self.failed,
+            "todo": self.study.config.cells - self.done,
+            "reasons": self.reasons,
+            "cpu_seconds": setup + sum(seconds for seconds, _ in own),
+            "peak_bytes": max((round(size + IDLE_BYTES) for _, size in own), default=0),
+            "cube": "current" if self.current else "to build",
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    studies: list[StudyPlan]
+    damaged: list[Segment]
+
+    @property
+    def folder(self) -> Folder:
+        return Folder(self.config.results)
+
+    @property
+    def work(self) -> list[Work]:
+        return [item for study in self.studies for item in study.work]
+
+    def summaries(self) -> dict[str, dict[str, Any]]:
+        chains = link(self.work)
+        return {item.study.name: item.summary(chains) for item in self.studies}
+
+
+def _leave_to(earlier: Study, study: Study, todo: np.ndarray) -> None:
+    """Strike out the cells that an earlier study of the same kind has too."""
+    there = [earlier.positions(axis, codes) for axis, codes in enumerate(study.codes)]
+    mine = np.ix_(*(np.flatnonzero(at >= 0) for at in there))
+    theirs = np.ix_(*(at[at >= 0] for at in there))
+    todo[mine] &= study.recipe_codes[mine] != earlier.recipe_codes[theirs]
+
+
+def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[Segment]) -> StudyPlan:
+    found = survey(study, files)
+    todo = ~is_done(found.status)
+    left = int(todo.sum())
+    cube = folder.cube(study.name)
+    if integrity.is_finished(cube, study.keys.digest):
+        found.reasons[0] = "lost from the store"
+    for other in earlier if left else ():
+        if other.config.kind_name == study.config.kind_name:
+            _leave_to(other, study, todo)
+    for axis, first in study.aliases():
+        todo.swapaxes(0, axis)[first != np.arange(len(first))] = False
+    return StudyPlan(
+        study,
+        done=study.config.cells - left,
+        failed=int((found.status == FAILED).sum()),
+        reasons=found.count_reasons(),
+        work=find_work(study, todo) if left else [],
+        current=not left
+        and integrity.is_current(cube, study.keys.digest, integrity.spell_checksum(found.checksum)),
+    )
+
+
+def check_memory(work: Sequence[Work], limit: float, holder: str) -> None:
+    largest = max(work, key=lambda item: item.cost.bytes, default=None)
+    if largest and largest.cost.bytes + IDLE_BYTES > limit:
+        raise SweepError(
+            f"studies.{largest.study.name}: the task at {largest.describe()} needs "
+            f"{(largest.cost.bytes + IDLE_BYTES) / 1e9:,.1f} GB of memory, and {holder} {limit / 1e9:,.1f} GB"
+        )
+
+
+def _check_time(work: Sequence[Work]) -> None:
+    for item in work:
+        if (days := item.cost.seconds / 86_400) > MAX_DAYS:
+            raise SweepError(
+                f"studies.{item.study.name}: the task at {item.describe()} would take {days:,.0f} days "
+                f"on its one core, and the limit is {MAX_DAYS}"
+            )
+
+
+def _check_ours(folder: Folder, config: Config) -> None:
+    """A run replaces its manifest, cubes and report, so what stands under their names must be mdlsweep's."""
+    earlier = earlier_studies(folder)
+    ours = bool(earlier or segments(folder.store))
+    cubes = {study.name: folder.cube(study.name) for study in config.studies}
+    unknown = [cube for name, cube in cubes.items() if name not in earlier and not integrity.attributes(cube)]
+    if not ours:
+        unknown.append(folder.manifest)
+        if not any(map(integrity.attributes, cubes.values())):
+            unknown += [folder.report, folder.findings]
+    for path in filter(Path.exists, unknown):
+        raise SweepError(f"results: {path} is not mdlsweep's; move it, or choose another folder")
+
+
+def make_plan(config: Config, elsewhere: bool = False) -> Plan:
+    """Plan without writing anything. `elsewhere` says that a Dask cluster of unknown memory will compute."""
+    folder = Folder(config.results)
+    _check_ours(folder, config)
+    studies = [key_study(study) for study in config.studies]
+    files = {study.kind_name: segments(folder.store, study.kind_name) for study in config.studies}
+    plans = [_plan_study(s, studies[:i], folder, files[s.config.kind_name]) for i, s in enumerate(studies)]
+    plan = Plan(config, plans, [file for kind in files.values() for file in kind if file.damaged])
+    for segment in plan.damaged:
+        print(f"warning: {segment.path} is damaged; a run recomputes the cells that it lost", file=sys.stderr)
+    if not all(study.current for study in plans):
+        folder.check_writable()
+    if not (elsewhere or config.run.scheduler):
+        if config.run.memory_gb:
+            check_memory(plan.work, config.run.memory_gb * 1e9, "run.memory_gb is")
+        else:
+            holder = "(unless run.memory_gb says that jobs get more) this machine has"
+            check_memory(plan.work, psutil.virtual_memory().total, holder)
+    _check_time(plan.work)
+    return plan

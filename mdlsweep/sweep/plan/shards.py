@@ -1,0 +1,108 @@
+"""A plan frozen by the driver, which jobs only read."""
+
+import json
+import os
+import shutil
+import socket
+import time
+import uuid
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from mdlsweep.sweep.plan.batches import Work, find_work
+from mdlsweep.sweep.plan.chains import Chain, deal
+from mdlsweep.sweep.plan.planning import Plan
+from mdlsweep.sweep.plan.resources import Request, cube_request, shard_request
+from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.sweep.store.lookup import is_done, survey
+from mdlsweep.sweep.store.manifest import read_manifest, write_manifest
+from mdlsweep.sweep.store.segments import repair, segments
+
+
+def new_run_name() -> str:
+    """Names sort by time, and so do the store's files, which begin with them."""
+    return f"{time.time_ns():016x}{uuid.uuid4().hex[:4]}"
+
+
+@dataclass(frozen=True)
+class FrozenRun:
+    name: str
+    scheduler: str | None
+    #: What each job asks for: "shard 0", "cube risk", "report".
+    requests: dict[str, Request]
+    host: str
+    pid: int
+
+    @property
+    def shards(self) -> int:
+        return sum(job.startswith("shard ") for job in self.requests)
+
+    @staticmethod
+    def path(folder: Folder) -> Path:
+        return folder.runs / "run.json"
+
+    @classmethod
+    def read(cls, folder: Folder) -> "FrozenRun":
+        content = json.loads(cls.path(folder).read_bytes())
+        requests = {job: Request(**request) for job, request in content["requests"].items()}
+        return cls(**content | {"requests": requests})
+
+    def is_abandoned(self, folder: Folder) -> bool:
+        """Whether the driver has died, as far as this machine can tell, or another run has begun."""
+        try:
+            if (
+                self.host == socket.gethostname()
+                and psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
+            ):
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        return not (folder.runs / self.name).exists()
+
+
+def draft(plan: Plan, sharded: bool = True) -> tuple[FrozenRun, list[list[Chain]]]:
+    """The jobs of a plan, and the work of each shard. Nothing is written."""
+    run = plan.config.run
+    shards = deal(plan.work, run.shards if sharded and not run.scheduler else 1)
+    studies = [item.study for item in plan.studies]
+    requests = {f"shard {i}": shard_request(chains, run) for i, chains in enumerate(shards)}
+    requests |= {f"cube {study.name}": cube_request([study]) for study in studies}
+    requests["report"] = cube_request(studies)
+    return FrozenRun(new_run_name(), run.scheduler, requests, socket.gethostname(), os.getpid()), shards
+
+
+def freeze(plan: Plan, run: FrozenRun, shards: list[list[Chain]]) -> None:
+    """Make this the folder's run. The caller holds the lock."""
+    folder = plan.folder
+    shutil.rmtree(folder.runs, ignore_errors=True)  # which also tells jobs of an earlier run to stop
+    (folder.runs / run.name).mkdir(parents=True)
+    for segment in plan.damaged:
+        repair(segment, folder.quarantine)
+    owners = {p.study.name: np.full(p.study.config.shape, -1, np.int16) for p in plan.studies if p.work}
+    for shard, chains in enumerate(shards):
+        for item in (item for chain in chains for item in chain.work):
+            owners[item.study.name][item.grid_index()] = shard
+    for name, owner in owners.items():
+        np.savez_compressed(folder.runs / run.name / f"{name}.npz", owner=owner)
+    write_manifest(plan.config, [item.study for item in plan.studies])
+    write_atomically(FrozenRun.path(folder), [json.dumps(asdict(run)).encode()])
+
+
+def segment_prefix(run: str, shard: int) -> str:
+    return f"{run}-{shard}-"
+
+
+def shard_work(folder: Folder, run: str, shard: int) -> list[Work]:
+    """A shard's cells, less those that its earlier attempts stored."""
+    manifest = read_manifest(folder)
+    work = []
+    for name in manifest.keys:
+        if (path := folder.runs / run / f"{name}.npz").exists():
+            study = manifest.study(name)
+            own = segments(folder.store, study.config.kind_name, segment_prefix(run, shard))
+            with np.load(path) as arrays:
+                work += find_work(study, (arrays["owner"] == shard) & ~is_done(survey(study, own).status))
+    return work

@@ -1,0 +1,1 @@
+"""Stage 5: the results folder keeps every cell."""

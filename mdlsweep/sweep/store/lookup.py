@@ -1,0 +1,111 @@
+"""Which of a study's cells the store holds, and why it lacks the others."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from mdlsweep.statuses import FAILED, MISSING, OK, UNDEFINED
+from mdlsweep.sweep.keys.recipes import Study
+from mdlsweep.sweep.store.records import Cells
+from mdlsweep.sweep.store.segments import Segment
+
+
+@dataclass(frozen=True)
+class Match:
+    """Stored cells that lie on a study's grid."""
+
+    segment: Segment
+    cells: Cells
+    rows: np.ndarray  # which of `cells`
+    index: tuple[np.ndarray, ...]  # where on the grid
+    current: np.ndarray  # whether under the study's own recipe
+
+    def where(self, keep: np.ndarray) -> "Match":
+        index = tuple(axis[keep] for axis in self.index)
+        return Match(self.segment, self.cells, self.rows[keep], index, self.current[keep])
+
+    def column(self, name: str) -> np.ndarray:
+        return self.cells.rows[name][self.rows]
+
+    def checksum(self) -> int:
+        """Of the finished cells' scalars. Checksums of parts add up, modulo 2⁶⁴, in any order."""
+        return int(self.column("scalars")[is_done(self.column("status"))].view(np.uint64).sum())
+
+    def recipe_pairs(self, study: Study) -> Iterator[tuple[np.ndarray, dict[str, Any], dict[str, Any]]]:
+        """Each stored recipe with the study's own for the same cells, and a mask of those cells."""
+        old, new = self.column("recipe"), study.recipe_codes[self.index]
+        _, first, pair = np.unique(old - new, return_index=True, return_inverse=True)
+        for i, row in enumerate(first):
+            was = self.segment.header["recipes"][f"{old[row]:016x}"]
+            yield pair == i, was, study.keys.recipes[f"{new[row]:016x}"]
+
+
+def is_done(status: np.ndarray) -> np.ndarray:
+    return (status == OK) | (status == UNDEFINED)
+
+
+def matches(study: Study, segments: Sequence[Segment]) -> Iterator[Match]:
+    for segment in segments:
+        for cells in segment.chunks():
+            if segment.header["layout"]["axes"] == list(study.config.grid):
+                rows, index = study.locate(cells.rows["coordinates"])
+                current = study.recipe_codes[index] == cells.rows["recipe"][rows]
+                yield Match(segment, cells, rows, index, current)
+
+
+def claim(status: np.ndarray, match: Match) -> Match:
+    """Record the status of the matched cells that count: a cell's first result, or else its last failure."""
+    fresh = match.where(match.current & ~is_done(status[match.index]))
+    status[fresh.index] = fresh.column("status")
+    return fresh
+
+
+def copy_to_aliases(study: Study, array: np.ndarray) -> np.ndarray:
+    for axis, first in study.aliases():
+        array = array.take(first, axis=axis)
+    return array
+
+
+def difference(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    """How two recipes differ, in words."""
+
+    def changed(part: str) -> str:
+        names = sorted(old[part].keys() | new[part].keys())
+        return ", ".join(name for name in names if old[part].get(name) != new[part].get(name))
+
+    if changed("code"):
+        return f"code changed: {changed('code')}"
+    if old["sources"] != new["sources"]:
+        return "code changed: your own file"
+    return f"settings changed: {changed('settings')}" if changed("settings") else "stored variables changed"
+
+
+@dataclass
+class Survey:
+    status: np.ndarray
+    #: Why each cell that is not done is to be computed, as a position in `reasons`.
+    why: np.ndarray
+    reasons: list[str] = field(default_factory=lambda: ["not in the store", "failed before"])
+    checksum: int = 0
+
+    def count_reasons(self) -> dict[str, int]:
+        why = np.where(self.status == FAILED, 1, self.why)[~is_done(self.status)]
+        return {self.reasons[i]: int(count) for i, count in enumerate(np.bincount(why)) if count}
+
+    def note_outdated(self, study: Study, match: Match) -> None:
+        outdated = match.where(~match.current & is_done(match.column("status")))
+        for mask, was, now in outdated.recipe_pairs(study):
+            if (reason := difference(was, now)) not in self.reasons:
+                self.reasons.append(reason)
+            self.why[outdated.where(mask).index] = self.reasons.index(reason)
+
+
+def survey(study: Study, segments: Sequence[Segment]) -> Survey:
+    shape = study.config.shape
+    found = Survey(np.full(shape, MISSING, dtype=np.int8), np.zeros(shape, dtype=np.int16))
+    for match in matches(study, segments):
+        found.checksum += claim(found.status, match).checksum()
+        found.note_outdated(study, match)
+    return replace(found, status=copy_to_aliases(study, found.status), why=copy_to_aliases(study, found.why))

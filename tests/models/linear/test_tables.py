@@ -1,0 +1,231 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_diabetes
+
+from mdlsweep.models.linear import delimited, table_body
+from mdlsweep.models.linear.columns import Wanted
+from mdlsweep.models.linear.tables import read_table
+
+CLEAN = "a,b,y\n1.5,-2,3\n4,0.25,6\n7,8,1e-3\n2,5,9\n"
+VALUES = np.array([[1.5, -2, 3], [4, 0.25, 6], [7, 8, 1e-3], [2, 5, 9]])
+FRAME = pd.DataFrame(VALUES, columns=["a", "b", "y"])
+BODY = CLEAN.removeprefix("a,b,y\n")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, response="y", ignore=(), decimal=None, name="table.csv"):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return read_table(tmp_path / name, Wanted(response, ignore), decimal).values
+
+    return read
+
+
+SAVED = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "padding": CLEAN.replace(",", " , "),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,\n"),
+    "title": "My data\n" + CLEAN,
+    "padded title": "My data,,\n,,\n" + CLEAN,
+    "title with a comma": "My data, 2004\n" + CLEAN,
+    "comments": "# one, two, three\n" + CLEAN,
+    "letter case": CLEAN.replace("y", " Y "),
+    "trailing commas": CLEAN.replace("\n", ",\n"),
+    "margin": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "minus sign": CLEAN.replace("-2", "\N{MINUS SIGN}2"),
+    "index": FRAME.set_axis([7, 3, 9, 1]).to_csv(),
+    "index of words": FRAME.set_axis(list("pqrs")).to_csv(),
+    "index saved twice": FRAME.rename_axis("Unnamed: 0").reset_index().to_csv(),
+    "named index": FRAME.to_csv(index_label="ID"),
+    "R's row names": FRAME.set_axis([1, 2, 3, 4]).to_csv(index_label=False),
+    "counted names": CLEAN.replace("a,b", "0,1"),
+    "savetxt": "# " + CLEAN,
+    "response first": FRAME[["y", "a", "b"]].to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_table_as_people_save_it_gives_the_clean_values(read, form):
+    np.testing.assert_array_equal(read(SAVED[form]), VALUES)
+
+
+def test_without_a_header_no_row_is_lost_and_columns_are_numbered(read):
+    np.testing.assert_array_equal(read(BODY, None), VALUES)
+    np.testing.assert_array_equal(read("My data\n" + BODY, "1"), VALUES[:, [1, 2, 0]])
+    np.testing.assert_array_equal(read(BODY.replace(",", ";").replace(".", ","), None), VALUES)
+
+
+def test_true_and_false_are_1_and_0(read):
+    np.testing.assert_array_equal(read("a,y\nTrue,2\nFALSE,4\n"), [[1, 2], [0, 4]])
+
+
+def test_one_column(read):
+    np.testing.assert_array_equal(read("x\n3\n1.5\n", None), [[3], [1.5]])
+
+
+def test_an_ignored_column_may_hold_anything(read):
+    text = FRAME.assign(Note=["", "a, b", "c", "1,5"]).to_csv(index=False)
+    np.testing.assert_array_equal(read(text, ignore=("note",)), VALUES)
+
+
+def test_the_decimal_mark_settles_what_could_be_thousands(read):
+    np.testing.assert_array_equal(read("a;y\n1,234;5\n7;8\n", decimal=","), [[1.234, 5], [7, 8]])
+
+
+REFUSED = [
+    (CLEAN.replace("0.25", "n/a"), r"line 3, column 'b': 'n/a'"),
+    (CLEAN.replace("0.25", ""), r"line 3, column 'b': the cell is empty"),
+    (CLEAN.replace("0.25", "nan"), r"line 3, column 'b': 'nan'"),
+    (CLEAN.replace("0.25", "-inf"), r"line 3, column 'b': '-inf'"),
+    (CLEAN.replace("0.25", "1e200"), r"row 2, column 'b': 1e\+200"),
+    (CLEAN.replace("1.5,-2,3", "NA,NA,NA"), r"line 2, column 'a'"),
+    (CLEAN.replace("1.5,-2,3", "1.5,,"), r"line 2, column 'b': the cell is empty"),
+    (BODY.replace("-2", "?"), r"line 1 is neither .* '\?' in column 2"),
+    (CLEAN + "1,2\n", "line 6 has 2 cells"),
+    (CLEAN + "1,2,3,4\n", "line 6 has 4 cells"),
+    ("a,y\n1,5,2\n3,5,4\n2,5,1\n", "if commas mark decimals"),
+    ("a;y\n1,234;5\n7;8\n", "line 2, column 'a': '1,234' could be"),
+    ("a;y\n1.234;5\n7;8\n", "'1.234' could be"),
+    ("a;y\n1,5;5\n7;1.200\n", "line 3, column 'y'.*use one mark"),
+    ('a,y\n1.5,5\n7,"1,200"\n', "line 3, column 'y'.*use one mark"),
+    (FRAME.set_axis([0, 1, 2, "Total"]).to_csv(), "line 5 is a summary"),
+    (CLEAN + "14.5,11.25,18\n", "the last row is the sum"),
+    ("400,402.5,405,407.5\n3,1,4,1\n5,9,2,6\n", "line 1 goes in equal steps"),
+    (FRAME.to_csv(index_label="t"), "'t', counts the rows"),
+    (FRAME.set_axis([7, 3, 9, 1]).to_csv(index_label="id"), "'id', is named like an index"),
+    ("0,1,2\n" + BODY, "could be a header or data"),
+    (CLEAN.replace("y", "yy"), "'y' is not a column; did you mean 'yy'"),
+    (CLEAN.replace("a", "y"), "ambiguous: columns 1 and 3"),
+    (BODY, "no header, so give a column's number"),
+    ("y\n1\n2\n", "no columns of features"),
+    ("a,b,y\n", "no rows"),
+    ("", "no rows"),
+    (CLEAN.encode("utf-16"), "not UTF-8"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), REFUSED, ids=[message for _, message in REFUSED])
+def test_a_fault_is_named(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[1, -2, 3], [-4, 5, 1], [1, 1, -7], [2, -4, 3]],  # centred: the last is minus the sum
+        [[1, -2, 3], [-4, 5, 1], [3, -3, -4], [0, 0, 0]],
+        [[2, 4, 6, 8], [1, 4, 7, 10]],
+        [[7, 7, 7, 7], [1, 5, 2, 3]],
+    ],
+)
+def test_data_that_resemble_totals_or_a_header_are_read(read, rows):
+    np.testing.assert_array_equal(read("\n".join(",".join(map(str, row)) for row in rows), None), rows)
+
+
+LONG = ",a,b,y,\n" + "r,1.5,-2,0.30000000000000004,\n" * 42
+ODD_LINES = [
+    *(
+        f"r,1,{cell},2,"
+        for cell in ("", " 3 ", "+3", "nan", "1e999", "0x1f", "1_0", "1d3", "true", '"4"', "1 2")
+    ),
+    *('r,1,"2,5",3,', "r,1,2", "r,1,2,3", "r,1,2,3,4", "r,1,2,3,,", " Total,1,2,3,", "", ",,,,", '5",1,2,3,'),
+    *(
+        '"p\nq",1,2,3,',
+        'r,1,2,3,"\nr,4,5,6,"',
+        ' "p,1",2,3,',
+        "\n" * 3,
+        'r,1,2,3,\n"\n\n",1,2,3,\n' + "r,1,2,3,\n" * 3 + "r,x",
+    ),
+]
+
+
+@pytest.mark.parametrize("block", [1, 40])
+@pytest.mark.parametrize("marks", [",.", ";,", "\t."])
+def test_reading_in_blocks_gives_the_values_and_faults_of_reading_by_rows(read, monkeypatch, block, marks):
+    def outcome(text):
+        try:
+            return read(text.translate(str.maketrans(",.", marks))).tolist()
+        except ValueError as error:
+            return str(error)
+
+    texts = [f"{LONG}{line}\n{'r,7,8,9,' if more else ''}" for line in ODD_LINES for more in (0, 1)]
+    texts += [",a,b,y,\n" + "r,1,2,3,\n" * 42 + last for last in ("r,1.234,2,3,", "r,1.5,2,3,")]
+    by_rows = list(map(outcome, texts))
+    parse, parsed = table_body.parse_block, []
+    monkeypatch.setattr(table_body, "parse_block", lambda *given: parsed.append(parse(*given)) or parsed[-1])
+    monkeypatch.setattr(delimited, "FIRST_BLOCK", 1)
+    monkeypatch.setattr(delimited, "BLOCK", block)
+    assert list(map(outcome, texts)) == by_rows
+    assert sum(map(bool, parsed)) > len(parsed) / 2
+
+
+def test_a_fault_far_down_is_found(read):
+    with pytest.raises(ValueError, match="line 402, column 'y'"):
+        read("a,b,y\n" + BODY * 100 + "1,2,x\n")
+
+
+@pytest.mark.parametrize("index", [[0, 1, 2, 3], [7, 3, 9, 1], list("pqrs")])
+def test_parquet_leaves_out_its_index(read, index):
+    np.testing.assert_array_equal(read(FRAME.set_axis(index).to_parquet(), name="t.parquet"), VALUES)
+
+
+def test_parquet_faults_are_named(read):
+    with pytest.raises(ValueError, match="row 2, column 'b': the cell is empty"):
+        read(FRAME.assign(b=pd.array([1, None, 2, 3], dtype="Int64")).to_parquet(), name="t.parquet")
+    with pytest.raises(ValueError, match=r"column 'b' holds .*string"):
+        read(FRAME.assign(b="x").to_parquet(), name="t.parquet")
+    with pytest.raises(ValueError, match="not a readable Parquet"):
+        read(CLEAN, name="t.parquet")
+
+
+@pytest.mark.parametrize("stored", [VALUES, np.asfortranarray(VALUES), VALUES.astype(">f8"), VALUES > 2])
+def test_npy(tmp_path, stored):
+    np.save(tmp_path / "t.npy", stored)
+    np.testing.assert_array_equal(read_table(tmp_path / "t.npy", Wanted("1")).values, stored[:, [1, 2, 0]])
+
+
+class Witness:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_npy_is_never_unpickled(tmp_path):
+    np.save(tmp_path / "t.npy", np.array([[Witness(tmp_path / "unpickled")]]))
+    with pytest.raises(ValueError, match="not an array of numbers"):
+        read_table(tmp_path / "t.npy", Wanted())
+    assert not (tmp_path / "unpickled").exists()
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"),
+    [
+        (np.ones(3), "rows by columns"),
+        (np.ones((2, 2), complex), "real numbers"),
+        (np.ones((0, 2)), "no rows"),
+        (np.array([[1, 2], [3, -np.inf]], np.float32), "row 2, column '2': -inf"),
+    ],
+)
+def test_npy_faults_are_named(tmp_path, stored, message):
+    np.save(tmp_path / "t.npy", stored)
+    with pytest.raises(ValueError, match=message):
+        read_table(tmp_path / "t.npy", Wanted())
+
+
+def test_the_diabetes_data_are_scikit_learns():
+    table = read_table(Path(__file__).parents[3] / "data" / "diabetes.csv", Wanted("progression"))
+    np.testing.assert_array_equal(table.values, np.column_stack(load_diabetes(return_X_y=True, scaled=False)))

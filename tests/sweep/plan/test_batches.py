@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mdlsweep.sweep.config.studies import Run, parse_config, read_config
+from mdlsweep.sweep.execute.tasks import make_tasks
+from mdlsweep.sweep.keys.recipes import key_study
+from mdlsweep.sweep.plan.batches import find_work
+from mdlsweep.sweep.plan.chains import Chain, deal, link
+from mdlsweep.sweep.plan.planning import make_plan
+from mdlsweep.sweep.plan.resources import shard_request
+from mdlsweep.workflow.installation import CONFIGS
+
+
+def study(kind, **keys):
+    return key_study(parse_config({"studies": {kind: keys}}).studies[0])
+
+
+@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 10**6), st.floats(0.05, 1), st.integers(1, 7), st.integers(1, 50))
+def test_shards_and_tasks_hold_each_cell_to_do_exactly_once(seed, share, shards, workers):
+    risk = study("risk", d=[2, 9], m=[99, 9000], n=[9, 1e9], alpha=[2, 3], seeds=5, replicates=2)
+    todo = np.random.default_rng(seed).random(risk.config.shape) < share
+    counts = np.zeros(todo.shape, dtype=int)
+    for shard in deal(find_work(risk, todo), shards) if todo.any() else []:
+        for task in make_tasks(shard, workers):
+            for work in task.work:
+                counts[work.grid_index()] += 1
+    np.testing.assert_array_equal(counts, todo)
+
+
+def test_tiny_cells_are_batched_and_the_largest_tasks_come_first():
+    gram = study("gram", d=[2, 30], m=[10, 300_000], seeds=500)
+    tasks = list(make_tasks(link(find_work(gram, np.ones(gram.config.shape, bool))), workers=2))
+    costs = [task.work[0].cost.seconds for task in tasks]
+    assert costs == sorted(costs, reverse=True)
+    assert len(tasks) < 200
+
+
+def test_work_of_many_minutes_is_split():
+    risk = study("risk", d=5, m=1e5, n=1e8, alpha=2, seeds=1, replicates=4)
+    assert [work.cells for work in find_work(risk, np.ones(risk.config.shape, bool))] == [1] * 4
+
+
+def test_the_cluster_sweep_is_thousands_of_core_hours_in_balanced_shards(tmp_path):
+    plan = make_plan(parse_config(read_config(CONFIGS / "cluster.yaml") | {"results": tmp_path}))
+    loads = [sum(work.seconds for work in shard) for shard in deal(plan.work, plan.config.run.shards)]
+    assert sum(loads) > 2000 * 3600
+    assert max(loads) / np.mean(loads) < 1.02
+
+
+def test_a_job_asks_for_what_its_work_needs_unless_told_and_for_more_on_a_retry():
+    gram = study("gram", d=5, m=10, seeds=64)
+    (work,) = find_work(gram, np.ones(gram.config.shape, bool))
+    work = [Chain.alone(replace(work, cost=work.cost._replace(seconds=3600, bytes=2e9)))]
+    request = shard_request(work, Run())
+    assert request.cpus * request.minutes > 64 * 60
+    assert request.megabytes > request.cpus * 2000
+    told = shard_request(work, Run(cpus=4, memory_gb=10, minutes=30))
+    assert (told.cpus, told.megabytes, told.minutes) == (4, 10_000, 30)
+    assert told.on_attempt(1) == told
+    assert (told.on_attempt(3).megabytes, told.on_attempt(3).minutes) == pytest.approx((22_500, 120))

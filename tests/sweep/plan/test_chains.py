@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mdlsweep.sweep.config.studies import parse_config
+from mdlsweep.sweep.execute.tasks import make_tasks
+from mdlsweep.sweep.keys.recipes import key_study
+from mdlsweep.sweep.plan.batches import find_work
+from mdlsweep.sweep.plan.chains import LONGEST_SECONDS, STRETCH, deal, link
+
+GRID = {"d": [5, 10], "m": [1000, 2000, 4000], "n": 1000, "alpha": 2, "seeds": 4}
+
+
+def studies(grid, **keys):
+    return [key_study(study) for study in parse_config({"grid": grid, "studies": keys}).studies]
+
+
+def all_work(keyed):
+    return [item for study in keyed for item in find_work(study, np.ones(study.config.shape, bool))]
+
+
+def test_the_networks_of_one_d_and_seed_run_in_a_row_and_cost_less():
+    work = all_work(studies(GRID, spectrum={}, risk={}, gram={}))
+    chains = [chain for chain in link(work) if len(chain.work) > 1]
+    assert len(chains) == 2
+    for chain in chains:
+        points = [(item.study.name, item.study.point(item.index[0])) for item in chain.work]
+        assert [(name, point["m"]) for name, point in points] == [
+            (name, m) for m in GRID["m"] for name in ("spectrum", "risk")
+        ]
+        assert len({point["d"] for _, point in points}) == 1
+        assert chain.times[0] == chain.work[0].cost.seconds
+        assert all(0 < t < item.cost.seconds for t, item in zip(chain.times[1:], chain.work[1:], strict=True))
+
+
+@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 10**6), st.floats(0.3, 1), st.integers(1, 7))
+def test_studies_with_other_seeds_get_each_cell_once_and_share_only_equal_seeds(seed, share, shards):
+    keyed = studies(GRID, spectrum={"seeds": [1, 3, 50]}, risk={"seeds": [0, 3, 7, 50], "n": [10, 20]})
+    random = np.random.default_rng(seed)
+    todo = {study.name: random.random(study.config.shape) < share for study in keyed}
+    counts = {name: np.zeros(mask.shape, int) for name, mask in todo.items()}
+    for shard in deal([item for study in keyed for item in find_work(study, todo[study.name])], shards):
+        for chain in (chain for task in make_tasks(shard, 2) for chain in task.chains):
+            assert len({tuple(np.take(w.study.config.grid["seed"], w.seeds)) for w in chain.work}) == 1
+            for item in chain.work:
+                counts[item.study.name][item.grid_index()] += 1
+    np.testing.assert_equal(counts, todo)
+
+
+def test_one_seed_still_keeps_many_workers_busy():
+    work = all_work(studies({"d": 10, "m": list(range(4000, 8000, 250)), "seeds": 1}, spectrum={}))
+    assert len(link(work, 1)) == 1
+    assert len(link(work, 8)) >= 8
+
+
+@pytest.mark.parametrize("takers", [1, 100])
+def test_a_chain_of_long_work_is_hardly_longer_than_its_longest_part(takers):
+    widths = list(range(100_000, 200_000, 10_000))
+    for chain in link(all_work(studies({"d": 10, "m": widths, "seeds": 500}, spectrum={})), takers):
+        longest = max(item.cost.seconds for item in chain.work)
+        assert longest > LONGEST_SECONDS
+        assert chain.cost.seconds <= STRETCH * longest
