@@ -7,7 +7,7 @@ A kind is a package `mdlsweep.studies.<kind>` of these modules:
     xarray, Zarr or distributed at module level. It is in no cell's key.
 `compute`
     `prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate`. The cells agree on every axis
-    outside `Kind.shared`, and come in the cube's order. The returned function is called once for each, in
+    outside `Kind.shared`, and come sorted by `Kind.shared`. The returned function is called once for each, in
     that order, with BLAS on one thread. It raises `Undefined` for a cell that does not exist; any other
     exception fails that cell alone, so shared work is best done lazily. A value may not depend, even in
     its last bit, on which other cells are present. With its imports, this module is in every cell's key.
@@ -62,8 +62,9 @@ class Recipe:
 
     #: JSON values, merged into the cell. Nothing else of a study's settings reaches `compute`.
     settings: Mapping[str, Any] = field(default_factory=dict)
-    #: Modules that `compute` imports by name for this cell, such as its estimator.
-    modules: tuple[str, ...] = ()
+    #: The methods that this cell uses besides its kind's, such as its estimator, by name. Each lists the
+    #: modules that hold its code. A method has a version of its own, so a change recomputes only its cells.
+    methods: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: The text of users' own Python files that this cell runs.
     sources: tuple[str, ...] = ()
 
@@ -74,7 +75,7 @@ class Kind:
 
     #: The axes of a cell, in the cube's order. One of them is `seed`.
     axes: tuple[Axis, ...]
-    #: The axes along which cells share work. Never `seed`.
+    #: The axes along which cells share work, the slowest to vary first. Never `seed`.
     shared: tuple[str, ...]
     #: The names of a cell's stored floats.
     scalars: tuple[str, ...]

@@ -56,11 +56,11 @@ def identity(axis: str, label: str, settings: LinearSettings) -> Any:
 def recipe(point: Mapping[str, Any], settings: LinearSettings) -> Recipe:
     design, estimator = settings.design[point["design"]], point["estimator"]
     values: dict[str, Any] = {"definition": _meaning(design)}
-    reader = () if design.table is None else ("mdlsweep.models.linear.tables",)
+    reader = {} if design.table is None else {"table": ("mdlsweep.models.linear.tables",)}
     if estimator in CODES:
         values["search_nodes"] = settings.search_nodes
     if estimator in ESTIMATORS:
-        return Recipe(values, (*reader, f"mdlsweep.estimators.{estimator}"))
+        return Recipe(values, reader | {f"estimator {estimator}": (f"mdlsweep.estimators.{estimator}",)})
     found = plugins.find(settings.plugins)
     if source := found.get(f"estimator_{estimator}"):
         return Recipe(values, reader, (source,))

@@ -56,7 +56,7 @@ def recipe(point: Mapping[str, Any], settings: RiskSettings) -> Recipe:
     values = {"exact": point["m"] <= settings.exact_width}
     return Recipe(
         values | ({"search_nodes": settings.search_nodes} if estimator in CODES else {}),
-        tuple(f"mdlsweep.estimators.{name}" for name in names),
+        {f"estimator {name}": (f"mdlsweep.estimators.{name}",) for name in names},
         tuple(sources),
     )
 

@@ -118,7 +118,9 @@ def _recipes(config: StudyConfig, axes: Sequence[str]) -> tuple[list[str], dict[
             sources = [analyse(source) for source in recipe.sources]
             imported = [name for source in sources for name in source.imports]
             description = {
-                "code": closure([config.module("compute"), *recipe.modules, *imported]),
+                "code": closure(
+                    [config.module("compute"), *itertools.chain(*recipe.methods.values()), *imported]
+                ),
                 "sources": [source.fingerprint for source in sources],
                 "settings": dict(recipe.settings),
                 "layout": layout(config),

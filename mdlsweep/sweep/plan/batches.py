@@ -1,5 +1,6 @@
 """Cells to do, grouped by the work that they share."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -79,13 +80,15 @@ def patterns(block: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
 def find_work(study: Study, todo: np.ndarray) -> list[Work]:
     """The work that computes the cells where `todo` is true."""
     names = list(study.config.grid)
-    shared = [i for i, axis in enumerate(names) if axis in study.config.kind.shared]
+    shared = [names.index(axis) for axis in study.config.kind.shared]
     seed = names.index("seed")
     apart = [i for i in range(len(names)) if i != seed and i not in shared]
 
     def positions(axes: list[int]) -> np.ndarray:
-        shape = [size if i in axes else 1 for i, size in enumerate(todo.shape)]
-        return np.indices(shape, dtype=np.int32).reshape(len(shape), -1).T
+        shape = [todo.shape[i] for i in axes]
+        index = np.zeros((math.prod(shape), todo.ndim), np.int32)
+        index[:, axes] = np.indices(shape).reshape(len(axes), len(index)).T
+        return index
 
     outer, inner = positions(apart), positions(shared)
     blocks = todo.transpose([*apart, seed, *shared]).reshape(len(outer), todo.shape[seed], len(inner))

@@ -18,6 +18,6 @@ KIND = Kind(
     settings=Toy,
     recipe_axes=("method",),
     recipe=lambda point, settings: Recipe(
-        {"offset": settings.offset}, (f"mdlsweep.studies.toy.{point['method']}",)
+        {"offset": settings.offset}, {point["method"]: (f"mdlsweep.studies.toy.{point['method']}",)}
     ),
 )

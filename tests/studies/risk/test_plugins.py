@@ -102,7 +102,7 @@ def test_a_plugin_that_uses_fit_mdl_depends_on_the_codes(plugin):
     kl = run(TINY | {"estimator": ["mdl", "again"]}).kl.squeeze()
     assert kl[0] == pytest.approx(float(kl[1]), rel=1e-6)
     recipe = KIND.recipe({"m": 9, "target": "tail", "estimator": "again"}, RiskSettings(plugins="mine.py"))
-    assert {"mdlsweep.estimators.fit", "mdlsweep.estimators.mdl_odd"} <= set(recipe.modules)
+    assert {"estimator fit", "estimator mdl_odd"} <= set(recipe.methods)
 
 
 FAULTS = {
