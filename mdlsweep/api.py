@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.studies import parse_config, read_config
 from mdlsweep.sweep.cubes.integrity import check_cells
+from mdlsweep.sweep.execute.shard import compute_shard
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.sweep.plan.shards import draft, freeze
 from mdlsweep.sweep.store.folder import Folder
@@ -55,7 +56,7 @@ def run(
         frozen, shards = draft(plan, sharded=False)
         freeze(plan, frozen, shards)
         if shards and client:
-            driver.compute_shard(folder, frozen.name, 0, client)
+            compute_shard(folder, frozen.name, 0, client)
         elif shards:
             _compute_in_a_job(folder, frozen.name, cores or CPU_COUNT)
         for study in (item.study for item in plan.studies if not item.current):

@@ -139,11 +139,11 @@ def verify(
     import numpy as np
     from dask.system import CPU_COUNT
 
+    from mdlsweep.sweep.execute.shard import compute_work
     from mdlsweep.sweep.keys.recipes import key_study
     from mdlsweep.sweep.maintain import verify as verifying
     from mdlsweep.sweep.store.folder import Folder
     from mdlsweep.sweep.store.manifest import read_manifest
-    from mdlsweep.workflow.driver import compute_work
 
     config = _config(sweep)
     folder = Folder(config.results)

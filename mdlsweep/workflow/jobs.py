@@ -42,6 +42,7 @@ def _run(options: argparse.Namespace) -> None:
     else:
         sys.modules["dask"] = None  # type: ignore[assignment]  # xarray would spend half a second importing it
     # Imported here so that the nursery loads its libraries meanwhile, and because workers import this file.
+    from mdlsweep.sweep.execute.shard import compute_shard
     from mdlsweep.sweep.plan.shards import FrozenRun
     from mdlsweep.sweep.store.manifest import read_manifest
     from mdlsweep.workflow import driver
@@ -52,7 +53,7 @@ def _run(options: argparse.Namespace) -> None:
     threading.Thread(target=_watch, args=(lambda: run.is_abandoned(folder),), daemon=True).start()
     if options.step == "compute":
         if options.run == run.name:  # else a forced job of an earlier run, whose cells are stored
-            driver.compute_shard(folder, run.name, options.shard, run.scheduler or options.cores)
+            compute_shard(folder, run.name, options.shard, run.scheduler or options.cores)
     elif options.step == "assemble":
         driver.stage_cube(read_manifest(folder).study(options.study), folder, options.staged)
     else:
