@@ -12,7 +12,7 @@ from mdlsweep.errors import SweepError
 from mdlsweep.statuses import MISSING
 from mdlsweep.sweep.cubes import integrity
 from mdlsweep.sweep.execute.worker import check_own_code
-from mdlsweep.sweep.keys.recipes import Study
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.store.folder import Folder
 
 if TYPE_CHECKING:

@@ -16,7 +16,8 @@ from mdlsweep.notes import encode_reasons
 from mdlsweep.statuses import FAILED, MISSING, STATUSES
 from mdlsweep.sweep.cubes.integrity import seal, spell_checksum
 from mdlsweep.sweep.keys.fingerprint import digest
-from mdlsweep.sweep.keys.recipes import Study, layout
+from mdlsweep.sweep.keys.recipes import layout
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.protocol import Variable
 from mdlsweep.sweep.store.folder import FORMAT_VERSION, Folder
 from mdlsweep.sweep.store.lookup import Match, claim, copy_to_aliases, is_done, matches

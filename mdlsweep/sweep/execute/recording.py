@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 from mdlsweep.sweep.execute.progress import Progress
 from mdlsweep.sweep.execute.tasks import Task
-from mdlsweep.sweep.keys.recipes import Study, layout
+from mdlsweep.sweep.keys.recipes import layout
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work
 from mdlsweep.sweep.plan.chains import link
 from mdlsweep.sweep.store.folder import Folder

@@ -7,7 +7,8 @@ from typing import Any
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.execute.worker import check_own_code
-from mdlsweep.sweep.keys.recipes import Study, key_study, layout
+from mdlsweep.sweep.keys.recipes import key_study, layout
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work
 from mdlsweep.sweep.plan.chains import Chain
 

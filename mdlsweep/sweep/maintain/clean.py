@@ -11,7 +11,7 @@ import numpy as np
 
 from mdlsweep.sweep.cubes import integrity
 from mdlsweep.sweep.keys.fingerprint import digest, module_source
-from mdlsweep.sweep.keys.recipes import Study
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.store.folder import Folder, write_atomically
 from mdlsweep.sweep.store.lookup import matches
 from mdlsweep.sweep.store.segments import Segment, header_frame, segments

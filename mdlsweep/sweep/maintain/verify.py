@@ -11,7 +11,8 @@ from mdlsweep.sweep.config.axes import spell_point
 from mdlsweep.sweep.config.studies import StudyConfig
 from mdlsweep.sweep.execute.recording import Record
 from mdlsweep.sweep.execute.tasks import Task
-from mdlsweep.sweep.keys.recipes import Study, layout
+from mdlsweep.sweep.keys.recipes import layout
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work, find_work
 from mdlsweep.sweep.plan.shards import new_run_name
 from mdlsweep.sweep.store.folder import Folder

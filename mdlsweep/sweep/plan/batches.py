@@ -8,7 +8,7 @@ import numpy as np
 
 from mdlsweep.sweep.config.axes import spell_point
 from mdlsweep.sweep.config.studies import naming
-from mdlsweep.sweep.keys.recipes import Study
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.protocol import Cost
 
 SPLIT_SECONDS = 300

@@ -13,7 +13,8 @@ from mdlsweep.errors import SweepError
 from mdlsweep.statuses import FAILED
 from mdlsweep.sweep.config.studies import Config
 from mdlsweep.sweep.cubes import integrity
-from mdlsweep.sweep.keys.recipes import Study, key_study
+from mdlsweep.sweep.keys.recipes import key_study
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work, find_work
 from mdlsweep.sweep.plan.chains import Chain, link
 from mdlsweep.sweep.plan.resources import IDLE_BYTES

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mdlsweep.sweep.config.studies import Run
-from mdlsweep.sweep.keys.recipes import Study
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.chains import Chain
 
 IDLE_BYTES = 350e6  # a driver or a worker, with its libraries loaded

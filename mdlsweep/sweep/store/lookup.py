@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.statuses import FAILED, MISSING, OK, UNDEFINED
-from mdlsweep.sweep.keys.recipes import Study
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.store.records import Cells
 from mdlsweep.sweep.store.segments import Segment
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.studies import Config, parse_config
-from mdlsweep.sweep.keys.recipes import Keys, Study
+from mdlsweep.sweep.keys.recipes import Keys
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.store.folder import FORMAT_VERSION, Folder, check_format, write_atomically
 
 
