@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mdlsweep.errors import SweepError as SweepError
     from mdlsweep.estimators.fit import fit_mdl as fit_mdl
     from mdlsweep.notes import reasons as reasons
-    from mdlsweep.report.claims import check_claims as check_claims
+    from mdlsweep.report.judging.claims import check_claims as check_claims
     from mdlsweep.sweep.config.studies import read_config as read_config
     from mdlsweep.sweep.cubes.load import load as load
     from mdlsweep.sweep.maintain.replay import replay as replay
@@ -35,7 +35,7 @@ _MODULES = ("plots", "theory")
 _HOMES = {
     "SNAKEFILE": "workflow.installation",
     "SweepError": "errors",
-    "check_claims": "report.claims",
+    "check_claims": "report.judging.claims",
     "fit_exponent": "analysis.exponent",
     "fit_mdl": "estimators.fit",
     "load": "sweep.cubes.load",

@@ -8,12 +8,12 @@ import importlib
 import pkgutil
 
 from mdlsweep.report import kinds
-from mdlsweep.report.drawing import Plot
+from mdlsweep.report.figures.drawing import Plot
 
 _PLOTS: dict[str, Plot] = {
     plot.name: plot
     for kind in pkgutil.iter_modules(kinds.__path__)
-    for plot in importlib.import_module(f"{kinds.__name__}.{kind.name}").FIGURES
+    for plot in getattr(importlib.import_module(f"{kinds.__name__}.{kind.name}"), "FIGURES", ())
 }
 globals().update(_PLOTS)
 __all__ = sorted(_PLOTS)

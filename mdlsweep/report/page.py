@@ -14,12 +14,12 @@ import yaml
 
 from mdlsweep.analysis.cubes import cubes_of, show
 from mdlsweep.files import replacing
-from mdlsweep.report import verdicts
-from mdlsweep.report.claims import claim_rows, kind_of, verdict_sentence
-from mdlsweep.report.drawing import number
-from mdlsweep.report.gallery import Picture, draw_all, save_all
-from mdlsweep.report.health import Trouble, troubles
+from mdlsweep.report.figures.drawing import number
+from mdlsweep.report.figures.files import Picture, draw_all, save_all
+from mdlsweep.report.judging import verdicts
+from mdlsweep.report.judging.claims import claim_rows, kind_of, verdict_sentence
 from mdlsweep.report.slices import counted, unless_stated
+from mdlsweep.report.troubles import Trouble, troubles
 
 MOST_LISTED = 24
 

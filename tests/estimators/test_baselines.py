@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 
-from mdlsweep.estimators import gradient_descent, min_norm, ridge
+from mdlsweep.estimators import gradient_descent
+from mdlsweep.estimators import min_norm
+from mdlsweep.estimators import ridge
 from mdlsweep.estimators.least_squares import least_squares
 from mdlsweep.estimators.sample import Sample
 from mdlsweep.models.relu.network import basis, weights

@@ -9,9 +9,9 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from mdlsweep.notes import encode_reasons, reasons
-from mdlsweep.report.claims import check_claims
-from mdlsweep.report.health import troubles
+from mdlsweep.report.judging.claims import check_claims
 from mdlsweep.report.page import write_report
+from mdlsweep.report.troubles import troubles
 
 MARKUP = "<b>$x$</b><script>document.title = 1</script>"
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import xarray as xr
 
 from mdlsweep.analysis.cubes import as_dataset
-from mdlsweep.report.drawing import curve, figure, finish, number, style
+from mdlsweep.report.figures.drawing import curve, figure, finish, number, style
+from mdlsweep.report.judging.verdicts import Claim, Judgement, always_at_most, mean_at_most
 from mdlsweep.report.slices import NothingToShow, briefly, named, take
-from mdlsweep.report.verdicts import Claim, Judgement, always_at_most, mean_at_most
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

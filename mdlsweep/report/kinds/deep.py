@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from mdlsweep.report.confidence import coverage_claim, informative
-from mdlsweep.report.drawing import GREY, curve, figure, finish, number, style
+from mdlsweep.report.figures.drawing import GREY, curve, figure, finish, number, style
+from mdlsweep.report.judging.verdicts import Claim, Judgement
+from mdlsweep.report.kinds.penalty import coverage_claim, informative
 from mdlsweep.report.slices import counted, named, spaced, take
-from mdlsweep.report.verdicts import Claim, Judgement
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

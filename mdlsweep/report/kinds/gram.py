@@ -7,9 +7,9 @@ import xarray as xr
 
 from mdlsweep.analysis.cubes import show
 from mdlsweep.analysis.exponent import fit_exponent
-from mdlsweep.report.drawing import GREY, band, curve, figure, finish, number, style, with_slope
+from mdlsweep.report.figures.drawing import GREY, band, curve, figure, finish, number, style, with_slope
+from mdlsweep.report.judging.verdicts import Claim, Judgement, probability_at_least
 from mdlsweep.report.slices import NothingToShow, named, spaced, take
-from mdlsweep.report.verdicts import Claim, Judgement, probability_at_least
 from mdlsweep.theory import concentration
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from mdlsweep.report.drawing import GREY, curve, figure, finish, number, style
+from mdlsweep.report.figures.drawing import GREY, curve, figure, finish, number, style
+from mdlsweep.report.judging.verdicts import Claim, Judgement, always_at_most
 from mdlsweep.report.slices import NothingToShow, briefly, take
-from mdlsweep.report.verdicts import Claim, Judgement, always_at_most
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,10 +7,8 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.errors import SweepError
-from mdlsweep.report.drawing import COLOURS, band, curve, estimate, figure, finish, number, style
-from mdlsweep.report.kinds.risk.chain import chain_claims
-from mdlsweep.report.kinds.risk.figures import LINES, bound_terms, risk_chain
-from mdlsweep.report.marks import mark
+from mdlsweep.report.figures.drawing import COLOURS, band, curve, estimate, figure, finish, number, style
+from mdlsweep.report.kinds.regression import LINES, bound_terms, chain_claims, mark, risk_chain
 from mdlsweep.report.slices import NothingToShow, briefly, take
 
 if TYPE_CHECKING:

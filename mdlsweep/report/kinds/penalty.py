@@ -1,14 +1,14 @@
 """The report on penalised likelihood. Only risk-valid penalties get verdicts; the others are measured."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from mdlsweep.report.confidence import coverage_claim, informative
-from mdlsweep.report.drawing import GREY, band, curve, figure, finish, number, style
+from mdlsweep.report.figures.drawing import GREY, band, curve, figure, finish, number, style
+from mdlsweep.report.judging.verdicts import Claim, Judgement, Verdict, mean_at_most, probability_at_least
 from mdlsweep.report.slices import NothingToShow, briefly, named, take
-from mdlsweep.report.verdicts import Claim, Judgement, mean_at_most, probability_at_least
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +25,19 @@ CONFIDENCE = {
     "_overfit": Claim("Confidence, over-fit", f"loss_overfit ≤ bound_overfit {_LEVEL}"),
     "_observable": Claim("Confidence, observable", f"loss ≤ bound_observable {_LEVEL}"),
 }
+
+
+def informative(cube: xr.Dataset, bound: str) -> xr.DataArray:
+    """1 where a bound shows that its estimate is no worse than predicting 0, 0 where not, and else NaN."""
+    return (cube[bound] <= cube.null_loss).where(cube[bound].notnull())
+
+
+def coverage_claim(claim: Claim, cube: xr.Dataset, coverage: str, bound: str) -> list[Judgement]:
+    """The bound holds with probability 1 − δ. Unless violated, it is vacuous if it is so for most seeds."""
+    (judgement,) = probability_at_least(claim, cube[coverage], cube.seeds_used, 1 - cube.delta)
+    share = informative(cube, bound)
+    vacuous = (2 * share.sum("seed") < share.count("seed")) & (judgement.verdict != Verdict.VIOLATED)
+    return [replace(judgement, verdict=judgement.verdict.where(~vacuous, Verdict.VACUOUS.value))]
 
 
 def claims(cube: xr.Dataset) -> list[Judgement]:

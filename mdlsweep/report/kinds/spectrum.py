@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.analysis.exponent import fit_exponent
-from mdlsweep.report.drawing import GREY, band, curve, estimate, figure, finish, style, with_slope
+from mdlsweep.report.figures.drawing import GREY, band, curve, estimate, figure, finish, style, with_slope
+from mdlsweep.report.judging.verdicts import Claim, Judgement, always_at_most, mean_within
 from mdlsweep.report.slices import NothingToShow, named, spaced, take, where
-from mdlsweep.report.verdicts import Claim, Judgement, always_at_most, mean_within
 from mdlsweep.theory.spectrum import APPROX_SHARE, directions, limit_share
 
 if TYPE_CHECKING:

@@ -2,16 +2,15 @@
 
 import xarray as xr
 
-from mdlsweep.report import estimators
-from mdlsweep.report.kinds.risk import figures
-from mdlsweep.report.kinds.risk.chain import chain_claims, chain_findings
+from mdlsweep.report.judging.verdicts import Judgement
+from mdlsweep.report.kinds.regression import bound_terms, chain_claims, chain_findings, risk_chain
+from mdlsweep.report.kinds.risk import estimators, figures
 from mdlsweep.report.kinds.risk.width import CODES, width_claims, width_findings
-from mdlsweep.report.verdicts import Judgement
 
 FIGURES = (
     figures.risk_against_m,
-    figures.risk_chain,
-    figures.bound_terms,
+    risk_chain,
+    bound_terms,
     figures.kl_against_alpha,
     figures.risk_against_d,
     *estimators.FIGURES,

@@ -11,10 +11,10 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.analysis.exponent import fit_exponent
-from mdlsweep.report.drawing import number
+from mdlsweep.report.figures.drawing import number
+from mdlsweep.report.judging.verdicts import Claim, Judgement, Verdict, mean_at_most, mean_within
 from mdlsweep.report.kinds.spectrum import WIDE, is_wide
 from mdlsweep.report.slices import NothingToShow, briefly, counted, take
-from mdlsweep.report.verdicts import Claim, Judgement, Verdict, mean_at_most, mean_within
 from mdlsweep.theory.spectrum import directions
 
 MARGIN = 1.25

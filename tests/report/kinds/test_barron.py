@@ -5,8 +5,8 @@ import pytest
 import xarray as xr
 from matplotlib.figure import Figure
 
-from mdlsweep.report.claims import check_claims, kind_of
-from mdlsweep.report.drawing import add_axes
+from mdlsweep.report.figures.drawing import add_axes
+from mdlsweep.report.judging.claims import check_claims, kind_of
 from mdlsweep.report.kinds import bayes
 from mdlsweep.report.slices import NothingToShow
 from tests.support import sweep

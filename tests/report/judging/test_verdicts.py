@@ -3,7 +3,7 @@ import pytest
 import xarray as xr
 from scipy import stats
 
-from mdlsweep.report.verdicts import (
+from mdlsweep.report.judging.verdicts import (
     Claim,
     Verdict,
     always_at_most,

@@ -3,7 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy import stats
 
-from mdlsweep.report import estimators
+from mdlsweep.report.kinds.risk import estimators
 from mdlsweep.report.slices import NothingToShow
 from tests.support import sweep
 

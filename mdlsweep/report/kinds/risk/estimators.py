@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.report.drawing import GREY, band, curve, estimate, figure, finish, number, style
-from mdlsweep.report.marks import mark
+from mdlsweep.report.figures.drawing import GREY, band, curve, estimate, figure, finish, number, style
+from mdlsweep.report.kinds.regression import mark
 from mdlsweep.report.slices import NothingToShow, briefly, take
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from fontTools import subset
 from matplotlib.figure import Figure
 
 from mdlsweep.files import replacing
-from mdlsweep.report.drawing import SIZE, Plot, add_axes, legend_beside
+from mdlsweep.report.figures.drawing import SIZE, Plot, add_axes, legend_beside
 from mdlsweep.report.slices import NothingToShow
 
 DPI = 160

@@ -9,10 +9,10 @@ from scipy import stats
 
 from mdlsweep import plots
 from mdlsweep.errors import SweepError
-from mdlsweep.report.claims import kind_of
-from mdlsweep.report.drawing import band, finish, number
+from mdlsweep.report.figures.drawing import band, finish, number
+from mdlsweep.report.judging.claims import kind_of
+from mdlsweep.report.judging.verdicts import Verdict
 from mdlsweep.report.slices import NothingToShow, describe, take
-from mdlsweep.report.verdicts import Verdict
 
 pytestmark = pytest.mark.filterwarnings("error")
 

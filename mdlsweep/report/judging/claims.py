@@ -11,8 +11,8 @@ import xarray as xr
 
 from mdlsweep.analysis.cubes import cubes_of
 from mdlsweep.errors import SweepError
+from mdlsweep.report.judging.verdicts import Judgement, Verdict
 from mdlsweep.report.slices import where
-from mdlsweep.report.verdicts import Judgement, Verdict
 
 COUNTED = (Verdict.HELD, Verdict.VIOLATED, Verdict.VACUOUS, Verdict.UNDECIDED)
 COLUMNS = (

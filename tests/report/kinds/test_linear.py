@@ -8,7 +8,7 @@ from mdlsweep.report.kinds import linear
 from mdlsweep.report.slices import NothingToShow
 from tests.support import sweep
 
-DIABETES = {"table": str(Path(__file__).parents[2] / "data" / "diabetes.csv"), "response": "progression"}
+DIABETES = {"table": str(Path(__file__).parents[3] / "data" / "diabetes.csv"), "response": "progression"}
 
 
 @pytest.fixture(scope="module")

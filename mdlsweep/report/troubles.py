@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.notes import reasons
-from mdlsweep.report.drawing import number
+from mdlsweep.report.figures.drawing import number
 from mdlsweep.report.slices import where
 from mdlsweep.statuses import OK, STATUSES
 

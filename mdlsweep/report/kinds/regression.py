@@ -4,14 +4,20 @@ The theorems are about the exact minimiser. The point found costs at most `optim
 each bound past Theorem 1 gains gap/n, which is 0 wherever the search is proved optimal.
 """
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import xarray as xr
 
+from mdlsweep.analysis.exponent import fit_exponent
 from mdlsweep.analysis.summary import seed_means
-from mdlsweep.report.drawing import number
+from mdlsweep.report.figures.drawing import GREY, curve, estimate, figure, finish, number, style, with_slope
+from mdlsweep.report.judging.verdicts import Claim, Judgement, always_at_most, event_at_least, mean_at_most
 from mdlsweep.report.slices import NothingToShow, briefly, take
-from mdlsweep.report.verdicts import Claim, Judgement, always_at_most, event_at_least, mean_at_most
 from mdlsweep.theory.bounds import discrepancy_floor
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MISSPECIFIED = ["misspecified", "response"]
 
@@ -97,3 +103,78 @@ def chain_findings(cube: xr.Dataset) -> list[str]:
 
 def _times(ratio: float) -> str:
     return f"{number(ratio, digits=2)}×"
+
+
+def mark(ax: "Axes", part: xr.Dataset, name: str, along: str) -> None:
+    """On the curve of `name`, ring the points with unproved cells and cross each change of parity."""
+    x, (y, _, _) = part[along].values.astype(float), estimate(part[name])
+
+    def add(label: str, xs: np.ndarray, ys: np.ndarray, **look: Any) -> None:
+        if np.isfinite(ys).any():
+            label = "" if label in ax.get_legend_handles_labels()[1] else label
+            ax.plot(xs, ys, linestyle="", color="black", label=label, **look)
+
+    gap = part.optimality_gap.broadcast_like(part[name]).transpose(along, ...).values
+    unproved = (gap > 0).reshape(len(x), -1).any(axis=1)
+    add("search not proved optimal", x[unproved], y[unproved], marker="o", markersize=10, fillstyle="none")
+    if along != "d":  # a change of d changes the axes themselves
+        even = part.even_axes.broadcast_like(part[name]).transpose(along, ...).values.reshape(len(x), -1)
+        step = np.flatnonzero((np.abs(np.diff(even, axis=0)) > 0).mean(axis=1) >= 0.5)
+        middle = np.sqrt(x[step] * x[step + 1]), np.sqrt(np.abs(y[step] * y[step + 1]))
+        add("grid changes parity", *middle, marker="x", markersize=5 if len(x) < 12 else 3)
+
+
+LINES: dict[str, dict[str, Any]] = {
+    "bound": {"label": "the paper's bound", **style(1)},
+    "bound_sharp": {"label": "sharp bound", **style(4)},
+    "resolvability": {"label": "resolvability", **style(3)},
+    "redundancy": {"label": "redundancy", **style(2)},
+    "null_risk": {"label": "risk of predicting 0", "color": GREY, "linestyle": "--"},
+}
+
+
+def bound_lines(ax: "Axes", part: xr.Dataset, along: str, *names: str) -> None:
+    for name in names:
+        curve(ax, part[name].broadcast_like(part[along]), along, **LINES[name])
+
+
+def risk_lines(ax: "Axes", part: xr.Dataset, along: str, window: tuple[float, float] | None = None) -> None:
+    curve(ax, part.risk, along, with_slope("risk", fit_exponent(part.risk, along, window)), **style(0))
+    bound_lines(ax, part, along, "null_risk")
+    mark(ax, part, "risk", along)
+
+
+def late_window(n: xr.DataArray) -> tuple[float, float]:
+    """The upper half of an axis, where a rate in n has had time to set in."""
+    return n.values[(n.size - 1) // 2], n.values[-1]
+
+
+@figure()
+def risk_chain(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
+    """In expectation, risk ≤ redundancy ≤ resolvability ≤ either bound; the gaps show where the slack is.
+    An axis with an even number of grid points lacks 0, so the risk can rise where the parity changes.
+    """
+    part = take(cube, "risk", ["n"], selectors)
+    bound_lines(ax, part, "n", "bound", "bound_sharp", "resolvability", "redundancy")
+    risk_lines(ax, part, "n", late_window(part.n))
+    finish(ax, "Where is the slack between the risk and its bound?", part.risk, "n", "nats per example")
+
+
+@figure(along="n")
+def bound_terms(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
+    """The terms of the paper's bound (solid), each beside the measured cost that it covers (dotted).
+    The tail term pays for the directions that the code leaves out, and does not fall with n.
+    """
+    part = take(cube, "bound", ["n"], selectors)
+    terms: list[tuple[xr.DataArray, str, dict[str, Any]]] = [
+        (part.bound, "the paper's bound", {**style(1), "linewidth": 3, "markersize": 6}),
+        (part.bound_code, "code term", style(0)),
+        (part.alpha * part.code_length / part.n, "measured: αL/n", {**style(0), "linestyle": ":"}),
+        (part.bound_tail, "tail term", style(2)),
+        (part.kl_dropped, "measured: least KL in the coded directions", {**style(2), "linestyle": ":"}),
+        (part.bound_misspecification, "misspecification term", style(3)),
+    ]
+    for term, label, line in terms:
+        if (term > 1e-12).any():  # a term that is 0 up to rounding has no place on a logarithmic axis
+            curve(ax, term.broadcast_like(part.n), "n", label, **line)
+    finish(ax, "Which term makes the bound large?", part.bound, "n", "nats per example")

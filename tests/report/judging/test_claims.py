@@ -3,9 +3,9 @@ import pytest
 import xarray as xr
 
 from mdlsweep.errors import SweepError
-from mdlsweep.report.claims import check_claims, verdict_sentence
+from mdlsweep.report.judging.claims import check_claims, verdict_sentence
+from mdlsweep.report.judging.verdicts import Verdict
 from mdlsweep.report.kinds import risk, spectrum
-from mdlsweep.report.verdicts import Verdict
 from tests.support import sweep
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -1,0 +1,1 @@
+"""From a cube to verdicts: the statistical tests, and the tables and sentences that sum them up."""
