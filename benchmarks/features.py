@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mdlsweep.models.relu.data import training_rows
-from mdlsweep.models.relu.projection import Projection
+from mdlsweep.models.relu.network import training_rows
 from mdlsweep.models.relu.targets import Network, sphere, tail
+from mdlsweep.numerics.projection import Projection
 from mdlsweep.numerics.running_gram import BLOCK
 
 SQUARE = 1536

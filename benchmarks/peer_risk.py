@@ -6,8 +6,7 @@ Only the random numbers come from mdlsweep, so that both sides see the same netw
 import numpy as np
 
 from benchmarks.peer_network import basis, fisher_matrix, top_eigenpairs
-from mdlsweep.models.relu.data import training_rows
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.network import training_rows, weights
 from mdlsweep.numerics.streams import normals
 
 TEST_POINTS = 20_000

@@ -12,7 +12,7 @@ from mdlsweep.estimators.interface import TwoStage, load
 from mdlsweep.estimators.names import CODES
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.models.relu.directions import paper_directions
-from mdlsweep.models.relu.features import predict
+from mdlsweep.models.relu.network import predict
 from mdlsweep.numerics.running_gram import RunningGram
 
 

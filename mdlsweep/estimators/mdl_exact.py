@@ -5,10 +5,9 @@ import numpy as np
 from mdlsweep.cells import Undefined
 from mdlsweep.estimators.code import two_stage_code
 from mdlsweep.estimators.interface import TwoStage
-from mdlsweep.models.relu.directions import Directions
+from mdlsweep.models.relu.directions import Directions, basis
 from mdlsweep.models.relu.fisher.eigenvalues import leading_eigenpairs
-from mdlsweep.models.relu.fisher.leading import seeded_eigenpairs
-from mdlsweep.models.relu.network import basis
+from mdlsweep.models.relu.shared_sums import seeded_eigenpairs
 from mdlsweep.theory.spectrum import directions
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mdlsweep.models.relu.features import correlate, features, predict
+from mdlsweep.models.relu.network import correlate, features, predict
 
 BLOCK = 1024
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from mdlsweep.errors import SweepError
-from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.models.relu import TARGETS
 from mdlsweep.sweep.config.axes import Axis, choice, real, whole
 from mdlsweep.sweep.protocol import Recipe, Settings, Variable
 

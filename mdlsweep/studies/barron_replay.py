@@ -3,7 +3,7 @@
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.relu.data import training_rows
+from mdlsweep.models.relu.network import training_rows
 from mdlsweep.models.relu.targets import Network, target
 
 

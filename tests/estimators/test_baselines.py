@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 
-from mdlsweep.estimators import gradient_descent
-from mdlsweep.estimators import min_norm
-from mdlsweep.estimators import ridge
+from mdlsweep.estimators import gradient_descent, min_norm, ridge
 from mdlsweep.estimators.least_squares import least_squares
 from mdlsweep.estimators.sample import Sample
-from mdlsweep.models.relu.network import basis, weights
+from mdlsweep.models.relu.directions import basis
+from mdlsweep.models.relu.network import weights
 from tests.estimators.plain import approx_weights, relu_features
 
 SIGMA = 0.3

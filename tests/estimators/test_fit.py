@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mdlsweep.estimators.fit import fit_mdl
-from mdlsweep.models.relu.network import basis
+from mdlsweep.models.relu.directions import basis
 from tests.estimators.plain import approx_weights, grid_axes, least_rss, relu_features
 
 RNG = np.random.default_rng(0)

@@ -6,7 +6,7 @@ from sklearn.linear_model import Lasso
 
 import mdlsweep
 from mdlsweep.errors import SweepError
-from mdlsweep.models.relu.network import basis
+from mdlsweep.models.relu.directions import basis
 from mdlsweep.notes import reasons
 from mdlsweep.studies.penalty.assemble import derive
 from mdlsweep.studies.penalty.spec import KIND

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mdlsweep.cells import Undefined
-from mdlsweep.models.relu.data import training_rows
-from mdlsweep.models.relu.features import features, predict
-from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.models.relu import TARGETS
+from mdlsweep.models.relu.network import features, predict, training_rows
 from mdlsweep.models.relu.targets import Network, Target, target
 from mdlsweep.numerics.running_gram import BLOCK, RunningGram
 

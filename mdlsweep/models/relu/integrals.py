@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS, Estimate, renyi_rate
+from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.matrix import fisher_summary, fisher_times
 from mdlsweep.models.relu.fisher.methods import single_is_enough, wide
-from mdlsweep.models.relu.network import basis
-from mdlsweep.models.relu.projection import Projection
 from mdlsweep.models.relu.shared_sums import Nested, Span
 from mdlsweep.models.relu.targets import Network, Target
+from mdlsweep.numerics.projection import Projection
 from mdlsweep.numerics.streams import normals
 from mdlsweep.theory.spectrum import limit_eigenvalue, multiplicity
 

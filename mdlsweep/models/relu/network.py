@@ -1,12 +1,14 @@
-"""The hidden layer of §IV-A and the vectors of Corollary 2."""
+"""The hidden layer of §IV-A, its training data, and its features X = relu(xW)."""
 
-import functools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from mdlsweep.numerics.streams import normals
-from mdlsweep.theory.spectrum import directions
+
+#: Products with X are made a tile at a time, so that no n×m matrix is held.
+_TILE_ROWS, _TILE_UNITS = 128, 512
 
 
 def units(d: int, seed: int, start: int, stop: int) -> np.ndarray:
@@ -30,27 +32,39 @@ def quartic(W: np.ndarray) -> np.ndarray:
     return ((first - second) ** 2 - 4 * first * second) / (square * np.sqrt(square))
 
 
-@functools.lru_cache(maxsize=8)
-def square_mixing(d: int) -> np.ndarray:
-    """The d×d matrix that takes the rows w_γ²/|w| to v⁰ and the d − 1 rows v̄^(γ) of eq. (10)."""
-    unrefined = (math.sqrt(d) * np.eye(d) - 1 / math.sqrt(d)) / math.sqrt(2)
-    refined = math.sqrt(1 + 2 / d) * (unrefined[:-1] - unrefined[-1] / (math.sqrt(d) + 1))
-    return np.vstack([np.full(d, 1 / math.sqrt(d)), refined])
+def training_rows(d: int, seed: int, replicate: int, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+    """Inputs x and standard normal noise ε of examples `start` to `stop`, for y = f*(x) + σε.
 
-
-def basis(W: np.ndarray) -> np.ndarray:
-    """U (D×m): the rows v⁰; W_l; v̄^(γ); v̄^(α,β) for α < β in lexical order (Corollary 2).
-
-    Column j is ψ(w_j), for one function ψ that is homogeneous of degree 1. No column of W may be zero.
+    A larger sample extends a smaller one, and no target or m changes x or ε.
     """
-    d, m = W.shape
-    unit = W / np.sqrt(np.einsum("ij,ij->j", W, W))
-    U = np.empty((directions(d), m))
-    mixed = square_mixing(d) @ (W * unit)
-    U[0], U[1 : d + 1], U[d + 1 : 2 * d] = mixed[0], W, mixed[1:]
-    unit *= math.sqrt(d + 2)
-    row = 2 * d
-    for alpha in range(d - 1):
-        np.multiply(W[alpha], unit[alpha + 1 :], out=U[row : row + d - 1 - alpha])
-        row += d - 1 - alpha
-    return U
+    rows = normals("training", (seed, replicate), start, stop, d + 1)
+    return rows[:, :d], rows[:, d]
+
+
+def features(W: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """X = relu(xW), whole."""
+    X = x @ W
+    return np.maximum(X, 0, out=X)
+
+
+def _tiles(W: np.ndarray, x: np.ndarray) -> Iterator[tuple[slice, slice, np.ndarray]]:
+    for i in range(0, len(x), _TILE_ROWS):
+        for j in range(0, W.shape[1], _TILE_UNITS):
+            rows, units = slice(i, i + _TILE_ROWS), slice(j, j + _TILE_UNITS)
+            yield rows, units, features(W[:, units], x[rows])
+
+
+def predict(W: np.ndarray, V: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """X Vᵀ in float64, for one output layer V or several as rows."""
+    out = np.zeros((len(x), *V.shape[:-1]))
+    for rows, units, X in _tiles(W, x):
+        out[rows] += X @ V[..., units].T
+    return out
+
+
+def correlate(W: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """y X in float64, for one vector y or several as rows."""
+    out = np.zeros((*y.shape[:-1], W.shape[1]))
+    for rows, units, X in _tiles(W, x):
+        out[..., units] += y[..., rows] @ X
+    return out

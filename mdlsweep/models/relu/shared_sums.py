@@ -12,10 +12,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mdlsweep.memo import MEMO_BYTES, remembered
+from mdlsweep.models.relu.directions import basis
+from mdlsweep.models.relu.fisher.eigenvalues import Eigenpairs, leading_eigenpairs
 from mdlsweep.models.relu.fisher.matrix import projected_norm, summarise, whitening, with_diagonal
-from mdlsweep.models.relu.fisher.remainder import TILE, Pass, polar
-from mdlsweep.models.relu.network import basis, quartic, sphere_draws, units
-from mdlsweep.models.relu.projection import UNITS, Projection
+from mdlsweep.models.relu.network import quartic, sphere_draws, units
+from mdlsweep.numerics.arc_cosine import TILE, Pass, polar
+from mdlsweep.numerics.projection import UNITS, Projection
 
 _BLOCK = 1024  # units whose rows are made together, so that BLAS always sees one shape
 
@@ -103,3 +105,20 @@ class Span:
         # One product for each group of inputs, so that its shape does not depend on their number.
         table = sums[:, : len(self._gram)].transpose(0, 2, 1) @ (self._coordinates.T / m)
         return table.reshape(-1, len(self._coordinates))[: len(x)]
+
+
+def seeded_eigenpairs(W: np.ndarray, U: np.ndarray, seed: int) -> Eigenpairs:
+    """`leading_eigenpairs` for W = `weights(d, m, seed)` and its basis U. Do not write to them."""
+    (d, m), D = W.shape, len(U)
+
+    def start() -> tuple[np.ndarray, np.ndarray, float]:
+        product, squares = Nested(W, U, seed).remainder_times()  # the pass that `risk` makes too
+        return U, product[:D], squares
+
+    latest: dict[int, Eigenpairs] | None = remembered((__name__, "eigenpairs", d, seed), dict)
+    if latest is None:
+        return leading_eigenpairs(W, D, start)
+    if m not in latest:
+        latest.clear()
+        latest[m] = leading_eigenpairs(W, D, start)
+    return latest[m]

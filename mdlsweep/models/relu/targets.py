@@ -9,8 +9,7 @@ import numpy as np
 
 from mdlsweep.cells import Undefined
 from mdlsweep.models.relu.directions import Directions, paper_directions
-from mdlsweep.models.relu.features import predict
-from mdlsweep.models.relu.network import quartic, sphere_draws, weights
+from mdlsweep.models.relu.network import predict, quartic, sphere_draws, weights
 from mdlsweep.numerics.streams import normals
 
 CUBIC_AMPLITUDE = 0.2

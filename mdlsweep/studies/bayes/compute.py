@@ -13,10 +13,9 @@ from mdlsweep.cells import Cell, Evaluate, Values
 from mdlsweep.estimators.barron.mixture import log_density_sum, mixture_kl
 from mdlsweep.estimators.barron.predictive import Posterior, predictive_kl
 from mdlsweep.models.barron.compressed import target_values
-from mdlsweep.models.relu.data import training_rows
-from mdlsweep.models.relu.features import features, predict
+from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.matrix import fisher_matrix
-from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.models.relu.network import features, predict, training_rows
 from mdlsweep.models.relu.targets import Network, target
 from mdlsweep.numerics.streams import normals
 from mdlsweep.theory.barron_bayes import box_resolvability, gaussian_resolvability

@@ -7,7 +7,7 @@ import xarray as xr
 
 from mdlsweep.cells import Cell
 from mdlsweep.estimators.barron.predictive import Posterior
-from mdlsweep.models.relu.features import features
+from mdlsweep.models.relu.network import features
 from mdlsweep.models.relu.targets import Network, target
 from mdlsweep.studies.barron_replay import network_data
 from mdlsweep.studies.bayes.compute import BLOCK, held_out_inputs

@@ -9,8 +9,8 @@ import numpy as np
 from mdlsweep.cells import Cell, Evaluate, Values
 from mdlsweep.estimators.barron.penalties import L1, Bic, Fisher, Fit, Penalty, Ridge
 from mdlsweep.models.barron.compressed import Compressed, compressed_samples
+from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.integrals import layer_integrals
-from mdlsweep.models.relu.names import TARGETS
 from mdlsweep.models.relu.targets import Network, target
 
 #: The penalties that choose among the leading rows of U. The others act on all m weights.

@@ -8,9 +8,9 @@ from mdlsweep.estimators.names import CODES, ESTIMATORS
 from mdlsweep.estimators.search.budget import expected_seconds
 from mdlsweep.memo import MEMO_BYTES
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS
+from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.cost import eigenpairs_cost, nested_pass, shared_eigenpairs, summary_cost
 from mdlsweep.models.relu.fisher.methods import single_is_enough, wide
-from mdlsweep.models.relu.names import TARGETS
 from mdlsweep.sweep.protocol import Cost
 from mdlsweep.theory.spectrum import approx_eigenvalues, directions
 

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from mdlsweep.models.estimate import Estimate
-from mdlsweep.models.relu.data import training_rows
+from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.directions import Directions
 from mdlsweep.models.relu.integrals import Columns, Integrals
-from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.models.relu.network import training_rows
 from mdlsweep.models.relu.targets import Network, Target
 from mdlsweep.numerics.running_gram import RunningGram
 from mdlsweep.studies.risk.chain import dropped_square, error_of, ingredients

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mdlsweep.models.relu.features import features
+from mdlsweep.models.relu.network import features
 from mdlsweep.models.relu.targets import Network, Target
 from mdlsweep.numerics.streams import generator
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.names import ESTIMATORS
-from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.models.relu import TARGETS
 
 BUILT_IN = {"estimator": ESTIMATORS, "target": TARGETS}
 _ARGUMENTS = {"estimator": ("data",), "target": ("weights", "rng")}

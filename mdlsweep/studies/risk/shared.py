@@ -9,8 +9,8 @@ import numpy as np
 
 from mdlsweep.cells import Undefined
 from mdlsweep.estimators.interface import TwoStage, load
+from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.directions import Directions
-from mdlsweep.models.relu.names import TARGETS
 from mdlsweep.models.relu.targets import Network, Target, target
 from mdlsweep.studies.risk.chain import error_of
 from mdlsweep.studies.risk.frame import Frame

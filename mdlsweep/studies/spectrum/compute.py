@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Undefined, Values
+from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.eigenvalues import dense_eigenvalues
-from mdlsweep.models.relu.fisher.leading import seeded_eigenpairs
 from mdlsweep.models.relu.fisher.matrix import orthonormal, remainder_diagonal, sum_of_squares
 from mdlsweep.models.relu.fisher.methods import rank_count
-from mdlsweep.models.relu.network import basis, weights
+from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.shared_sums import seeded_eigenpairs
 from mdlsweep.theory.spectrum import directions
 
 

@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from mdlsweep import _STAMPS
-from mdlsweep import _stamp
+from mdlsweep import _STAMPS, _stamp
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import FAILED
 from mdlsweep.sweep.execute.evaluate import Payload, compute

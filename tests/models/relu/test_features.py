@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mdlsweep.models.relu.features import correlate, predict
+from mdlsweep.models.relu.network import correlate, predict
 from tests.estimators.plain import relu_features
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from mdlsweep.memo import remembering
-from mdlsweep.models.relu import projection, shared_sums
-from mdlsweep.models.relu.fisher import leading, remainder
+from mdlsweep.models.relu import shared_sums
 from mdlsweep.models.relu.fisher.matrix import ALLOWANCE
 from mdlsweep.models.relu.shared_sums import Nested, Span
 from mdlsweep.models.relu.targets import Network, sphere, tail
+from mdlsweep.numerics import arc_cosine, projection
 from mdlsweep.theory.spectrum import approx_eigenvalues
 from tests.estimators.plain import relu_features
 from tests.models import paper
@@ -64,7 +64,7 @@ def test_the_memo_of_projected_features_does_not_grow_with_n(monkeypatch):
 
 def test_a_sweep_visits_each_unit_once_in_float32_and_its_cells_equal_those_computed_alone(monkeypatch):
     pairs, units = [], []
-    extend, project = remainder.Pass.add, projection.Projection.add
+    extend, project = arc_cosine.Pass.add, projection.Projection.add
 
     def count_pairs(self, product, squares, start, stop):
         pairs.append((stop**2 - start**2) * (product.dtype == np.float32))
@@ -74,7 +74,7 @@ def test_a_sweep_visits_each_unit_once_in_float32_and_its_cells_equal_those_comp
         units.append((stop - start) * (len(x) == 77))
         return project(self, x, sums, start, stop)
 
-    monkeypatch.setattr(remainder.Pass, "add", count_pairs)
+    monkeypatch.setattr(arc_cosine.Pass, "add", count_pairs)
     monkeypatch.setattr(projection.Projection, "add", count_units)
     grid = {"d": 5, "m": [2304, 4608], "n": 77, "alpha": 2, "seeds": 1}
     together = sweep({"spectrum": {}, "risk": {"target": ["principal", "tail"]}}, grid)
@@ -86,9 +86,9 @@ def test_a_sweep_visits_each_unit_once_in_float32_and_its_cells_equal_those_comp
 
 
 def test_spectrum_and_mdl_exact_solve_each_network_once_and_equal_those_computed_alone(monkeypatch):
-    solved, solve = [], leading.leading_eigenpairs
+    solved, solve = [], shared_sums.leading_eigenpairs
     monkeypatch.setattr(
-        leading, "leading_eigenpairs", lambda W, *rest: solved.append(W.shape) or solve(W, *rest)
+        shared_sums, "leading_eigenpairs", lambda W, *rest: solved.append(W.shape) or solve(W, *rest)
     )
     grid = {"d": 5, "m": [300, 700], "n": 77, "alpha": 2, "seeds": 2}
     studies = {"spectrum": {}, "risk": {"estimator": "mdl_exact"}}

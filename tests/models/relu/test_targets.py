@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from mdlsweep.cells import Undefined
-from mdlsweep.models.relu.data import training_rows
-from mdlsweep.models.relu.names import TARGETS
-from mdlsweep.models.relu.network import basis
+from mdlsweep.models.relu import TARGETS
+from mdlsweep.models.relu.directions import basis
+from mdlsweep.models.relu.network import training_rows
 from mdlsweep.models.relu.targets import Network, target
 from tests.estimators.plain import relu_features
 

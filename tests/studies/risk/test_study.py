@@ -11,7 +11,7 @@ import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.gradient_descent import CHECKPOINTS
 from mdlsweep.estimators.names import CODES, ESTIMATORS, WHOLE_LAYER
-from mdlsweep.models.relu.names import TARGETS
+from mdlsweep.models.relu import TARGETS
 from mdlsweep.notes import reasons
 from mdlsweep.studies.risk.assemble import derive_chain
 from mdlsweep.studies.risk.spec import KIND, RiskSettings

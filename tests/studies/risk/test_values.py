@@ -8,8 +8,8 @@ from scipy import optimize
 
 import mdlsweep
 from mdlsweep.estimators.names import CODES, ESTIMATORS
-from mdlsweep.models.relu.names import TARGETS
-from mdlsweep.models.relu.network import basis
+from mdlsweep.models.relu import TARGETS
+from mdlsweep.models.relu.directions import basis
 from mdlsweep.studies.risk.replay import replay
 from tests.estimators.plain import (
     approx_weights,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.enclosure import enclose
 from mdlsweep.models.relu.fisher.matrix import (
     combine,
@@ -17,7 +18,6 @@ from mdlsweep.models.relu.fisher.matrix import (
     whitening,
 )
 from mdlsweep.models.relu.fisher.methods import matrix_free
-from mdlsweep.models.relu.network import basis
 from mdlsweep.numerics.rounding import UNIT, largest
 from mdlsweep.theory.spectrum import approx_eigenvalues, limit_eigenvalue
 

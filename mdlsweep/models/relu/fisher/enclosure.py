@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlsweep.models.relu.fisher.matrix import combine, remainder_diagonal, sum_of_squares
-from mdlsweep.models.relu.fisher.remainder import TILE, off_diagonal_times
+from mdlsweep.numerics.arc_cosine import TILE, off_diagonal_times
 from mdlsweep.numerics.rounding import UNIT, inner, inner_error, largest
 
 

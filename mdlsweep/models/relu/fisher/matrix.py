@@ -5,16 +5,10 @@ import math
 import numpy as np
 from scipy.linalg import lapack, qr
 
+from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.methods import single_is_enough
-from mdlsweep.models.relu.fisher.remainder import (
-    AT_ONE,
-    COEFFICIENTS,
-    fill_remainder,
-    off_diagonal_times,
-    polar,
-)
-from mdlsweep.models.relu.network import basis
 from mdlsweep.numerics.aligned import padded
+from mdlsweep.numerics.arc_cosine import AT_ONE, COEFFICIENTS, fill_remainder, off_diagonal_times, polar
 from mdlsweep.numerics.block_product import WIDE
 from mdlsweep.numerics.vectors import lanes
 from mdlsweep.theory.spectrum import approx_eigenvalues

@@ -5,12 +5,13 @@ import pytest
 from scipy.linalg import hadamard
 
 from mdlsweep.errors import SweepError
+from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher import eigenvalues, enclosure
 from mdlsweep.models.relu.fisher.cost import eigenpairs_cost, summary_cost
 from mdlsweep.models.relu.fisher.eigenvalues import dense_eigenvalues, leading_eigenpairs
 from mdlsweep.models.relu.fisher.matrix import fisher_summary
 from mdlsweep.models.relu.fisher.methods import matrix_free
-from mdlsweep.models.relu.network import basis, weights
+from mdlsweep.models.relu.network import weights
 from mdlsweep.numerics.rounding import largest
 from mdlsweep.theory.spectrum import approx_eigenvalues
 from tests.models import paper

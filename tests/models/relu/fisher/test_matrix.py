@@ -4,9 +4,10 @@ from decimal import Decimal, localcontext
 import numpy as np
 import pytest
 
+from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.matrix import ALLOWANCE, fisher_matrix, fisher_summary, fisher_times
-from mdlsweep.models.relu.fisher.remainder import COEFFICIENTS, fill_remainder, off_diagonal_times
-from mdlsweep.models.relu.network import basis, weights
+from mdlsweep.models.relu.network import weights
+from mdlsweep.numerics.arc_cosine import COEFFICIENTS, fill_remainder, off_diagonal_times
 from mdlsweep.numerics.rounding import UNIT
 from mdlsweep.theory.spectrum import approx_eigenvalues
 from tests.models import paper

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mdlsweep.models.relu.projection import Projection
+from mdlsweep.numerics.projection import Projection
 from tests.estimators.plain import relu_features
 
 
