@@ -25,6 +25,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from mdlsweep.plugins import Function
 from mdlsweep.sweep.config.axes import Axis
 
 
@@ -67,6 +68,8 @@ class Recipe:
     methods: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: The text of users' own Python files that this cell runs.
     sources: tuple[str, ...] = ()
+    #: The users' own functions that this cell runs.
+    functions: tuple[Function, ...] = ()
 
 
 @dataclass(frozen=True)

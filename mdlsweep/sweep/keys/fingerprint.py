@@ -6,11 +6,12 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
-from importlib.util import cache_from_source
+from importlib.util import cache_from_source, decode_source
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mdlsweep.errors import SweepError
+from mdlsweep.plugins.contents import Plugin
 from mdlsweep.sweep.store.folder import write_atomically
 
 PACKAGE = "mdlsweep"
@@ -77,6 +78,16 @@ def _recall(path: Path, text: str) -> Source:
     with suppress(SweepError):
         write_atomically(kept, [json.dumps({key: [source.fingerprint, sorted(source.imports)]}).encode()])
     return source
+
+
+def plugin_fingerprint(plugin: Plugin) -> str:
+    """Of the syntax of a plugin and its modules, and the bytes of its data. Its own name plays no part."""
+    marks = {
+        name: analyse(decode_source(content)).fingerprint if name.endswith(".py") else plugin.hashes[name]
+        for name, content in plugin.files.items()
+    }
+    main = marks.pop(plugin.main)
+    return digest([main, marks]) if marks else main
 
 
 def module_path(module: str) -> Path | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.studies import StudyConfig, naming
-from mdlsweep.sweep.keys.fingerprint import analyse, closure, digest
+from mdlsweep.sweep.keys.fingerprint import analyse, closure, digest, plugin_fingerprint
 from mdlsweep.sweep.keys.study import Study
 
 MAX_RECIPES = 100_000
@@ -45,11 +45,17 @@ def _recipes(config: StudyConfig, axes: Sequence[str]) -> tuple[list[str], dict[
         if (text := repr(recipe)) not in known:
             sources = [analyse(source) for source in recipe.sources]
             imported = [name for source in sources for name in source.imports]
+            for function in recipe.functions:
+                function.check()
+                imported += function.plugin.uses
+            if "mdlsweep.fit_mdl" in imported:
+                imported += ["mdlsweep.estimators.fit"]
             description = {
                 "code": closure(
                     [config.module("compute"), *itertools.chain(*recipe.methods.values()), *imported]
                 ),
-                "sources": [source.fingerprint for source in sources],
+                "sources": [source.fingerprint for source in sources]
+                + [plugin_fingerprint(f.plugin) for f in recipe.functions],
                 "settings": dict(recipe.settings),
                 "layout": layout(config),
             }
