@@ -3,7 +3,7 @@
 from mdlsweep.sweep.config.axes import Axis, real, whole
 
 D = Axis("d", whole(2, 1000), "input dimension")
-M = Axis("m", whole(1), "width of the hidden layer")
+M = Axis("m", whole(1, infinite=True), "width of the hidden layer")
 N = Axis("n", whole(1), "number of training examples")
 ALPHA = Axis("alpha", real(1, 1e6), "weight of the code length")
 SIGMA = Axis("sigma", real(1e-9, 1e9), "standard deviation of the noise", default=1)

@@ -10,14 +10,15 @@ from mdlsweep.theory import concentration
 
 def _at_most(statistic: xr.DataArray, thresholds: xr.DataArray) -> xr.DataArray:
     """How many seeds have a statistic at most each of the sorted thresholds. NaN passes none."""
-    by_seed = statistic.transpose("d", "m", "seed").values
+    by_seed = statistic.transpose(..., "seed").values
     cells, places = by_seed[..., 0].size, len(thresholds) + 1
     # A histogram of the first threshold that each seed passes needs no array of seeds × thresholds.
     first = (
         np.searchsorted(thresholds.values, by_seed.reshape(cells, -1)) + places * np.arange(cells)[:, None]
     )
     counts = np.bincount(first.ravel(), minlength=cells * places).reshape(*by_seed.shape[:2], places)
-    return xr.DataArray(counts.cumsum(axis=-1)[..., :-1], [statistic["d"], statistic["m"], thresholds])
+    dims = (*(dim for dim in statistic.dims if dim != "seed"), *thresholds.dims)
+    return xr.DataArray(counts.cumsum(axis=-1)[..., :-1], dims=dims)
 
 
 def derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset:

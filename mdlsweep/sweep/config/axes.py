@@ -1,6 +1,7 @@
 """Axes, and the ways that a config may spell their values."""
 
 import difflib
+import math
 import re
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,6 +13,12 @@ MAX_RANGE = 100_000
 MAX_COUNT = 10_000_000
 LARGEST = 10**15  # whole numbers up to here are exact in float64
 NAME = re.compile(r"[^\W_][\w-]{0,63}")
+#: What an axis may be relative to, as in `m: {per_D: 10}`: another axis, and the unit's size given that.
+UNITS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "D": ("d", lambda d: d * (d + 3) / 2),
+    "d": ("d", lambda d: d),
+    "m": ("m", lambda m: m),
+}
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
@@ -40,32 +47,45 @@ def _decimal(raw: Any) -> Decimal:
     return value
 
 
-def whole(least: int, most: int = LARGEST) -> Callable[[Any], int]:
-    """A reader of whole numbers, however spelt: 10000, 1e4, 1.0e+4 or 10_000."""
+def spell_value(value: Any) -> Any:
+    """A coordinate as JSON can hold it."""
+    return "inf" if value == math.inf else value
 
-    def read(raw: Any) -> int:
+
+def _is_infinity(raw: Any) -> bool:
+    return str(raw).lower() in ("inf", ".inf", "infinity", "∞")
+
+
+class whole:
+    """A reader of whole numbers, however spelt: 10000, 1e4, 1.0e+4 or 10_000; and perhaps of `inf`."""
+
+    def __init__(self, least: int, most: int = LARGEST, *, infinite: bool = False) -> None:
+        self.least, self.most, self.infinite = least, most, infinite
+
+    def __call__(self, raw: Any) -> Any:
+        if self.infinite and _is_infinity(raw):
+            return math.inf
         value = _decimal(raw)
         if value != value.to_integral_value():
             raise ValueError(f"{raw} is not a whole number")
-        if not least <= value <= most:
-            limit = f"at least {least:,}" if value < least else f"at most {most:,}"
+        if not self.least <= value <= self.most:
+            limit = f"at least {self.least:,}" if value < self.least else f"at most {self.most:,}"
             raise ValueError(f"must be {limit}, not {raw}")
         return int(value)
 
-    return read
 
-
-def real(above: float, below: float) -> Callable[[Any], float]:
+class real:
     """A reader of numbers in an open interval, to 12 digits so that 1.2000000000000002 is 1.2."""
 
-    def read(raw: Any) -> float:
+    def __init__(self, above: float, below: float) -> None:
+        self.above, self.below = above, below
+
+    def __call__(self, raw: Any) -> float:
         value = float(f"{_decimal(raw):.12g}")
-        if not above < value < below:
-            limit = f"above {above:g}" if value <= above else f"below {below:g}"
+        if not self.above < value < self.below:
+            limit = f"above {self.above:g}" if value <= self.above else f"below {self.below:g}"
             raise ValueError(f"must be {limit}, not {raw}")
         return value
-
-    return read
 
 
 def name(raw: Any) -> str:
@@ -89,7 +109,7 @@ def choice(*known: str) -> Callable[[Any], str]:
     return read
 
 
-def _range(raw: Mapping[Any, Any]) -> list[str]:
+def _range(raw: Mapping[Any, Any], rounded: bool) -> list[str]:
     if set(raw) not in ({"from", "to", "step"}, {"from", "to", "factor"}):
         raise ValueError(f"a range has from, to, and either step or factor, not {reprlib.repr(list(raw))}")
     value, stop = _decimal(raw["from"]), _decimal(raw["to"])
@@ -97,12 +117,61 @@ def _range(raw: Mapping[Any, Any]) -> list[str]:
     if not (step > 0 or (factor > 1 and value > 0)):
         raise ValueError("a range needs a step above 0, or a factor above 1 and a start above 0")
     values: list[str] = []
-    while value <= stop:
+    while (shown := value.to_integral_value() if rounded else value) <= stop:
         if len(values) == MAX_RANGE:
             raise ValueError(f"a range may have at most {MAX_RANGE:,} values")
-        values.append(f"{value.normalize():f}")
+        values.append(f"{shown.normalize():f}")
         value = value * factor + step
     return values
+
+
+def _listed(raw: Any, read: Callable[[Any], Any]) -> tuple[Any, ...]:
+    """The sorted, distinct values of one value, a range, or a list of values and ranges."""
+    values: set[Any] = set()
+    ranged = 0
+    for item in raw if isinstance(raw, list) else [] if raw is None else [raw]:
+        if not isinstance(item, Mapping):
+            values.add(read(item))
+        elif any(map(_is_unit, item)):
+            raise ValueError("an axis is relative as a whole, and to one unit, as in {per_D: [10, 40]}")
+        else:
+            if not (items := _range(item, rounded=isinstance(read, whole))):
+                raise ValueError(f"has no values from {item['from']} to {item['to']}")
+            if (ranged := ranged + len(items)) > MAX_RANGE:
+                raise ValueError(f"the ranges of an axis may have at most {MAX_RANGE:,} values")
+            values.update(map(read, items))
+    if not values:
+        raise ValueError("has no values")
+    if len({isinstance(value, str) for value in values}) > 1:
+        raise ValueError("give numbers or labels, not both")
+    return tuple(sorted(values))
+
+
+def _is_unit(key: Any) -> bool:
+    return str(key).startswith("per_")
+
+
+def ratio(raw: Any) -> float:
+    return math.inf if _is_infinity(raw) else real(0, LARGEST)(raw)
+
+
+class Ratios(tuple[float, ...]):
+    """The values of a relative axis, which are multiples of one of `UNITS`."""
+
+    unit: str
+
+    @classmethod
+    def read(cls, key: str, raw: Any) -> "Ratios":
+        if (unit := key.removeprefix("per_")) not in UNITS:
+            raise ValueError(f"unknown key {key[:70]!r}; choose from per_{', per_'.join(UNITS)}")
+        ratios = cls(_listed(raw, ratio))
+        ratios.unit = unit
+        return ratios
+
+    @property
+    def base(self) -> str:
+        """The axis that they are relative to."""
+        return UNITS[self.unit][0]
 
 
 @dataclass(frozen=True)
@@ -121,17 +190,19 @@ class Axis:
         return self.count_key or self.name
 
     def values(self, raw: Any) -> Sequence[Any]:
-        """The sorted, distinct values of a list, a range, a count or one value."""
-        if isinstance(raw, Mapping):
-            raw = list(raw) if self.named else _range(raw)
-        if raw is None or raw == []:
-            raise ValueError("has no values")
-        if isinstance(raw, list | tuple):
-            return tuple(sorted({self.read(item) for item in raw}))
-        if self.count_key:
+        """The sorted, distinct values of an axis as a config writes it, or its `Ratios`."""
+        raw = list(raw) if isinstance(raw, tuple) else raw  # as a default may be
+        if isinstance(raw, Mapping) and self.named:
+            raw = list(raw)
+        if isinstance(raw, Mapping) and len(raw) == 1 and any(map(_is_unit, raw)):
+            return Ratios.read(*next(iter(raw.items())))
+        if self.count_key and not isinstance(raw, Mapping | list | None):
             return range(whole(1, MAX_COUNT)(raw))
-        return (self.read(raw),)
+        return _listed(raw, self.read)
 
-    def spell(self, values: Sequence[Any]) -> int | list[Any]:
+    def spell(self, values: Sequence[Any]) -> Any:
         """The one way that a resolved config writes these values."""
-        return len(values) if self.count_key and values[-1] == len(values) - 1 else list(values)
+        if self.count_key and values[-1] == len(values) - 1:
+            return len(values)
+        spelt = list(map(spell_value, values))
+        return {f"per_{values.unit}": spelt} if isinstance(values, Ratios) else spelt

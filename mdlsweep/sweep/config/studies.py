@@ -1,19 +1,20 @@
 """A config, validated and resolved: each study with its own grid and settings."""
 
-import math
 import os
 import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from pydantic import BeforeValidator, ValidationError
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config import axes
+from mdlsweep.sweep.config.grid import Grid
 from mdlsweep.sweep.config.yaml_file import read_yaml
 from mdlsweep.sweep.protocol import Kind, Settings
 
@@ -44,10 +45,9 @@ def find_kind(name: str) -> Kind:
 
 
 @dataclass(frozen=True)
-class StudyConfig:
+class StudyConfig(Grid):
     name: str
     kind_name: str
-    grid: Mapping[str, Sequence[Any]]
     thresholds: Mapping[str, Sequence[Any]]
     settings: Settings
 
@@ -55,13 +55,27 @@ class StudyConfig:
     def kind(self) -> Kind:
         return find_kind(self.kind_name)
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(len(values) for values in self.grid.values())
-
-    @property
-    def cells(self) -> int:
-        return math.prod(self.shape)
+    def index(self, coordinates: Mapping[str, Any]) -> list[int]:
+        """Where a named cell is. A relative axis goes by either name; one of length 1 may be left out."""
+        known = [*self.grid, *map(self.dim, self.ratios)]
+        for name in coordinates.keys() - set(known):
+            raise SweepError(f"{self.name} has no axis {name!r}; {axes.suggest(name, known)}")
+        given = _plain(coordinates)
+        index = dict.fromkeys(self.grid, 0)
+        for axis in sorted(self.kind.axes, key=lambda axis: len(self.span([axis.name]))):
+            name, dim, values = axis.name, self.dim(axis.name), self.grid[axis.name]
+            if not given.keys() & {name, dim} and len(values) > 1:
+                raise SweepError(f"give {dim}: {self.name} has {len(values):,} values of it")
+            if name != dim and dim in given:
+                with naming(dim):
+                    index[name] = _place(axes.ratio(given[dim]), values)
+            if name in given:
+                if name != dim:
+                    places = [index[name]] if dim in given else range(len(values))
+                    values = [self.point([*(index | {name: i}).values()])[name] for i in places]
+                with naming(name):
+                    index[name] += _place(axis.read(given[name]), values)
+        return list(index.values())
 
     def module(self, role: str) -> str:
         """The name of this kind's `spec`, `compute`, `assemble` or `replay` module."""
@@ -98,6 +112,26 @@ def naming(where: str) -> Iterator[None]:
         raise SweepError(f"{where}: {error}") from None
 
 
+def _place(value: Any, values: Sequence[Any]) -> int:
+    if value not in values:
+        raise ValueError(f"{value} is not on the grid, which goes from {values[0]} to {values[-1]}")
+    return values.index(value)
+
+
+def _plain(raw: Any) -> Any:
+    """What a caller built from arrays, ranges and the like, as the lists and numbers that YAML gives."""
+    if isinstance(raw, Mapping):
+        return {_plain(key): _plain(value) for key, value in raw.items()}
+    if isinstance(raw, np.generic):
+        return float(str(raw)) if isinstance(raw, np.floating) else raw.item()  # float32's 0.1 is 0.1
+    if hasattr(raw, "__array__"):
+        array = np.asarray(raw)
+        return _plain(list(array) if array.ndim else array[()])
+    if isinstance(raw, range) and raw[MAX_CELLS:]:
+        raise SweepError(f"{raw} has more than {MAX_CELLS:,} values")
+    return list(map(_plain, raw)) if isinstance(raw, list | tuple | range | set | frozenset) else raw
+
+
 def _mapping(raw: Any, where: str, known: Sequence[str] | None = None) -> Mapping[Any, Any]:
     if raw is None:
         return {}
@@ -114,6 +148,31 @@ def _settings(model: type[Model], raw: Mapping[str, Any], where: str) -> Model:
         return model.model_validate({key: raw[key] for key in model.model_fields if key in raw})
 
 
+def _check_relative(study: StudyConfig, axis: axes.Axis, ratios: axes.Ratios) -> None:
+    key, base = f"per_{ratios.unit}", ratios.base
+    if axis.count_key or axis.name not in study.grid or isinstance(axis.read, axes.real):
+        raise ValueError(f"{key} is for sizes such as m and n, and {axis.key} is none")
+    if base == axis.name:
+        raise ValueError(f"{key} would make {base} relative to itself")
+    if base not in study.grid or isinstance(study.grid[base][0], str):
+        raise ValueError(f"{key} needs the axis {base}, of numbers, which {study.name} does not have")
+    if axis.name in study.span([base]):
+        raise ValueError(f"{axis.name} and {base} are each relative to the other")
+    if study.dim(axis.name) in study.grid:
+        raise ValueError(f"{key} would give a second axis {study.dim(axis.name)}")
+
+
+def _check_multiples(study: StudyConfig, axis: axes.Axis) -> None:
+    """The smallest and the largest value of a relative axis must be values of that axis."""
+    numbers = study.numbers(axis.name)
+    for at in (numbers.argmin(), numbers.argmax()):
+        index = np.unravel_index(at, numbers.shape)
+        point, ratios = study.point([int(i) for i in index]), study.ratios[axis.name]
+        ratio = ratios[index[list(study.grid).index(axis.name)]]
+        with naming(f"per_{ratios.unit}={ratio:g} at {ratios.base}={point[ratios.base]}"):
+            axis.read(axes.whole(1, infinite=True)(point[axis.name]))
+
+
 def _study(name: str, raw: Any, grid: Mapping[str, Any]) -> StudyConfig:
     where = f"studies.{name}"
     kind_name = _mapping(raw, where).get("kind", name)
@@ -125,10 +184,13 @@ def _study(name: str, raw: Any, grid: Mapping[str, Any]) -> StudyConfig:
     own = _mapping(raw, where, known)
     given = {axis.key: grid[axis.key] for axis in kind.axes + kind.thresholds if axis.key in grid} | dict(own)
 
+    def at(axis: axes.Axis) -> AbstractContextManager[None]:
+        return naming(f"{where if axis.key in own else 'grid'}.{axis.key}")
+
     def values(axis: axes.Axis) -> Sequence[Any]:
         if axis.key not in given and axis.default is None:
             raise SweepError(f"{where}: {axis.key!r} is missing; give it here or under `grid`")
-        with naming(f"{where if axis.key in own else 'grid'}.{axis.key}"):
+        with at(axis):
             return axis.values(given.get(axis.key, axis.default))
 
     study = StudyConfig(
@@ -141,6 +203,13 @@ def _study(name: str, raw: Any, grid: Mapping[str, Any]) -> StudyConfig:
     if study.cells > MAX_CELLS:
         sizes = " × ".join(f"{len(values):,} {axis}" for axis, values in study.grid.items())
         raise SweepError(f"{where}: {study.cells:,} cells ({sizes}) are over the limit of {MAX_CELLS:,}")
+    for axis in kind.axes + kind.thresholds:
+        if isinstance(ratios := {**study.grid, **study.thresholds}[axis.name], axes.Ratios):
+            with at(axis):
+                _check_relative(study, axis, ratios)
+    for axis in (axis for axis in kind.axes if axis.name in study.ratios):
+        with at(axis):
+            _check_multiples(study, axis)
     return study
 
 
@@ -164,7 +233,7 @@ def results_folder(raw: Mapping[str, Any]) -> Path:
 
 
 def parse_config(raw: Mapping[str, Any]) -> Config:
-    _mapping(raw, "config", ["results", "grid", "studies", "run"])
+    raw = _mapping(_plain(raw), "config", ["results", "grid", "studies", "run"])
     listed = raw.get("studies")
     if isinstance(listed, list) and all(isinstance(name, str) for name in listed):
         listed = dict.fromkeys(listed)

@@ -12,18 +12,23 @@ import numpy as np
 import xarray as xr
 from zarr.codecs import ZstdCodec
 
+from mdlsweep.errors import SweepError
 from mdlsweep.notes import encode_reasons
 from mdlsweep.statuses import FAILED, MISSING, STATUSES
+from mdlsweep.sweep.config.axes import spell_value
+from mdlsweep.sweep.config.studies import StudyConfig
 from mdlsweep.sweep.cubes.integrity import seal, spell_checksum
 from mdlsweep.sweep.keys.fingerprint import digest
 from mdlsweep.sweep.keys.recipes import layout
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.protocol import Variable
 from mdlsweep.sweep.store.folder import FORMAT_VERSION, Folder
-from mdlsweep.sweep.store.lookup import Match, claim, copy_to_aliases, is_done, matches
+from mdlsweep.sweep.store.lookup import Match, claim, is_done, matches
 from mdlsweep.sweep.store.segments import segments
 
 SHOWN_FAILURES = 20
+#: Values that are equal in principle may differ by this share, if their kind states no wider tolerance.
+ROUNDING = 1e-8
 CHUNK_VALUES = 1 << 20
 
 
@@ -71,8 +76,8 @@ def read_stored(study: Study, folder: Folder) -> Stored:
         fresh = claim(stored.status, match)
         if len(fresh.rows):
             stored.add(fresh)
-    stored.status, stored.notes = copy_to_aliases(study, stored.status), copy_to_aliases(study, stored.notes)
-    stored.values = {name: copy_to_aliases(study, array) for name, array in values.items()}
+    stored.status, stored.notes = study.fill_repeats(stored.status), study.fill_repeats(stored.notes)
+    stored.values = {name: study.fill_repeats(array) for name, array in values.items()}
     return stored
 
 
@@ -83,29 +88,66 @@ def _coordinates(study: Study) -> dict[str, xr.Variable]:
     if kind.vector_axis:
         axes += (kind.vector_axis,)
         values[kind.vector_axis.name] = range(1, study.keys.vector_length + 1)
-    return {
-        axis.name: xr.Variable(
-            axis.name,
-            np.array(values[axis.name], dtype=object if axis.name in study.keys.labels else None),
-            {"long_name": axis.long_name},
+    coordinates = {}
+    for axis in axes:
+        name, dim, attributes = axis.name, config.dim(axis.name), {"long_name": axis.long_name}
+        if name in config.ratios:
+            numbers = config.numbers(name)
+            numbers = numbers.astype(np.int64) if np.isfinite(numbers).all() else numbers
+            span = config.span([name])
+            shape = [len(config.grid[other]) for other in span]
+            coordinates[name] = xr.Variable([*map(config.dim, span)], numbers.reshape(shape), attributes)
+            unit = config.ratios[name].unit
+            attributes = {"long_name": f"{name} / {unit}", "ratio_of": name, "per": unit}
+        along = np.array(values[name], dtype=object if name in study.keys.labels else None)
+        coordinates[dim] = xr.Variable(dim, along, attributes)
+    return coordinates
+
+
+def _constant_along(name: str, values: xr.Variable, dims: list[Any], config: StudyConfig) -> xr.Variable:
+    """A variable without dimensions that it does not declare. The values that exist along them must agree."""
+    high, low = values.reduce(np.fmax.reduce, dims), values.reduce(np.fmin.reduce, dims)
+    if high.equals(low):
+        return high
+    # The cells may come from several machines. What is derived inherits the errors of all that is stored.
+    kind = config.kind
+    stored = [name] if name in (*kind.scalars, *kind.vectors) else list(kind.tolerances)
+    stated = [kind.tolerances[column] for column in stored if column in kind.tolerances]
+    relative, absolute = np.max([(ROUNDING, 1e-12), *stated], axis=0)
+    agree = np.isclose(low.values, high.values, relative, absolute, equal_nan=True)
+    if not agree.all():
+        gaps = {dim: (values.reduce(np.fmax.reduce, dim) - values).fillna(0).max().item() for dim in dims}
+        raise SweepError(
+            f"studies.{config.name}: {name} is declared not to depend on {max(gaps, key=gaps.__getitem__)}, "
+            f"but goes from {low.values[~agree][0]:.9g} to {high.values[~agree][0]:.9g} along it"
         )
-        for axis in axes
-    }
+    return high
 
 
-def _declared(array: xr.DataArray, variable: Variable, sizes: dict[str, int]) -> xr.Variable:
-    """A derived array on exactly the dimensions that its variable declares."""
-    values = array.variable
-    if surplus := [axis for axis in values.dims if axis not in variable.dims]:
-        values = values.reduce(np.fmax.reduce, surplus)  # the values that exist are equal
-    values = values.set_dims({axis: sizes[axis] for axis in variable.dims})
+def _declared(
+    name: str, values: xr.Variable, variable: Variable, config: StudyConfig, axes: dict[str, xr.Variable]
+) -> xr.Variable:
+    """A derived array on the dimensions that its variable declares, and those that they are relative to."""
+    declared = list(variable.dims)
+    if not set(span := config.span(declared)) <= set(declared):
+        declared = [*span, *(axis for axis in declared if axis not in span)]
+    sizes = {dim: len(axes[dim]) for dim in map(config.dim, declared)}
+    if surplus := [dim for dim in values.dims if dim not in sizes]:
+        values = _constant_along(name, values, surplus, config)
+    values = values.set_dims(sizes)
     attributes = {"long_name": variable.long_name, "units": variable.units, "source": variable.source}
     return xr.Variable(values.dims, np.array(values.values, copy=None, order="C"), attributes)
 
 
 def _attributes(study: Study, stored: Stored) -> dict[str, Any]:
     failed = np.argwhere(stored.status == FAILED)[:SHOWN_FAILURES]
-    failures = [{"cell": study.point(index), "traceback": stored.notes[tuple(index)]} for index in failed]
+    failures = [
+        {
+            "cell": {axis: spell_value(value) for axis, value in study.point(index).items()},
+            "traceback": stored.notes[tuple(index)],
+        }
+        for index in failed
+    ]
     names = sorted({name for environment in stored.environments for name in environment})
     libraries = {name: ", ".join(sorted({e[name] for e in stored.environments})) for name in names}
     return {
@@ -126,7 +168,7 @@ def _attributes(study: Study, stored: Stored) -> dict[str, Any]:
 
 def assemble(study: Study, folder: Folder) -> xr.Dataset:
     """The cube of whatever the store holds of a study."""
-    kind, dims = study.config.kind, tuple(study.config.grid)
+    kind, dims = study.config.kind, study.config.dims
     stored = read_stored(study, folder)
     coordinates = _coordinates(study)
     along = (*dims, kind.vector_axis.name) if kind.vector_axis else dims
@@ -136,17 +178,16 @@ def assemble(study: Study, folder: Folder) -> xr.Dataset:
     derive = import_module(study.config.module("assemble")).derive
     derived = derive(xr.Dataset({**arrays, "status": status}, coordinates), study.config.settings)
 
-    sizes = {name: len(axis) for name, axis in coordinates.items() if len(axis)}
+    used = {name: axis for name, axis in coordinates.items() if axis.size}
     variables = {
-        name: _declared(derived[name], variable, sizes)
+        name: _declared(name, derived[name].variable, variable, study.config, used)
         for name, variable in kind.variables.items()
-        if sizes.keys() >= set(variable.dims)
+        if used.keys() >= set(variable.dims)
     }
     attributes = _attributes(study, stored)
     failed = stored.status == FAILED
     stored.notes[failed] = [traceback.strip().split("\n")[-1] for traceback in stored.notes[failed]]
     reason = encode_reasons(xr.Variable(dims, stored.notes))
-    used = {name: coordinates[name] for name in sizes}
     return xr.Dataset({**variables, "status": status, "reason": reason}, used, attributes)
 
 

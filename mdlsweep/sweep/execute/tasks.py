@@ -19,11 +19,10 @@ TASKS_PER_WORKER = 25
 
 def _part(item: Work) -> dict[str, Any]:
     study = item.study
-    columns = zip(study.codes, item.index.T, strict=True)
     return {
         "study": study.name,
         "cells": [study.cell(index) for index in item.index.tolist()],
-        "coordinates": list(zip(*(codes[at].tolist() for codes, at in columns), strict=True)),
+        "coordinates": study.coordinate_codes(item.index).tolist(),
         "recipes": study.recipe_codes[tuple(item.index.T)].tolist(),
     }
 

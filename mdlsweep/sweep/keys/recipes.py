@@ -40,8 +40,8 @@ def _recipes(config: StudyConfig, axes: Sequence[str]) -> tuple[list[str], dict[
     kind = config.kind
     known: dict[str, str] = {}
     grid, recipes = [], {}
-    for values in itertools.product(*(config.grid[axis] for axis in axes)):
-        recipe = kind.recipe(dict(zip(axes, values, strict=True)), config.settings)
+    for point in config.points(axes):
+        recipe = kind.recipe(point, config.settings)
         if (text := repr(recipe)) not in known:
             sources = [analyse(source) for source in recipe.sources]
             imported = [name for source in sources for name in source.imports]
@@ -68,7 +68,9 @@ def _recipes(config: StudyConfig, axes: Sequence[str]) -> tuple[list[str], dict[
 def _check_size(config: StudyConfig, vector_length: int) -> None:
     sizes: dict[str, int] = {axis: len(v) for axis, v in {**config.grid, **config.thresholds}.items()}
     for name, variable in config.kind.variables.items():
-        size = math.prod(sizes.get(axis, vector_length) for axis in variable.dims)
+        size = math.prod(
+            sizes.get(axis, vector_length) for axis in {*variable.dims, *config.span(variable.dims)}
+        )
         if size > MAX_VALUES:
             raise SweepError(f"{name} would hold {size:,} values, over the limit of {MAX_VALUES:,}")
 
@@ -82,9 +84,9 @@ def key_study(config: StudyConfig) -> Study:
             for axis, values in config.grid.items()
             if isinstance(values[0], str)
         }
-        recipe_axes = [axis for axis in config.grid if axis in kind.recipe_axes]
+        recipe_axes = config.span(kind.recipe_axes)
         recipe_grid, recipes = _recipes(config, recipe_axes)
-        length = int(kind.vector_length(config.grid, config.settings))
+        length = int(kind.vector_length(config.values, config.settings))
         _check_size(config, length)
     assembly = closure([config.module("assemble"), config.module("spec"), "mdlsweep.sweep.cubes.assembly"])
     whole = digest([config.name, config.resolved(), labels, recipe_grid, assembly])

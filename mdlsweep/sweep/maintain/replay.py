@@ -12,7 +12,7 @@ from mdlsweep.errors import SweepError
 from mdlsweep.notes import reasons
 from mdlsweep.statuses import OK, STATUSES
 from mdlsweep.sweep.config.axes import suggest
-from mdlsweep.sweep.config.studies import StudyConfig, naming, parse_config
+from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.cubes.load import load
 from mdlsweep.sweep.execute.evaluate import compute
 from mdlsweep.sweep.execute.tasks import Task
@@ -21,22 +21,6 @@ from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.maintain.verify import cell_values, disagreements
 from mdlsweep.sweep.plan.batches import single_cell
 from mdlsweep.sweep.plan.chains import Chain
-
-
-def _index(config: StudyConfig, coordinates: dict[str, Any]) -> list[int]:
-    for name in coordinates.keys() - config.grid.keys():
-        raise SweepError(f"{config.name} has no axis {name!r}; {suggest(name, config.grid)}")
-    index = []
-    for axis in config.kind.axes:
-        values = config.grid[axis.name]
-        if axis.name not in coordinates and len(values) > 1:
-            raise SweepError(f"give {axis.name}: {config.name} has {len(values):,} values of it")
-        with naming(axis.name):
-            value = axis.read(np.asarray(coordinates.get(axis.name, values[0])).item())
-            if value not in values:
-                raise ValueError(f"{value} is not on the grid, which goes from {values[0]} to {values[-1]}")
-        index.append(values.index(value))
-    return index
 
 
 def replay(results: str | os.PathLike[str], study: str, /, **coordinates: Any) -> xr.Dataset:
@@ -49,8 +33,8 @@ def replay(results: str | os.PathLike[str], study: str, /, **coordinates: Any) -
         raise SweepError(f"{results} has no study {study!r}; {suggest(study, tree.children)}")
     cube = tree.children[study].to_dataset()
     (config,) = parse_config(json.loads(cube.attrs["config"])).studies
-    index = _index(config, coordinates)
-    stored = cube.isel(dict(zip(config.grid, index, strict=True))).load()
+    index = config.index(coordinates)
+    stored = cube.isel(dict(zip(config.dims, index, strict=True))).load()
     if stored["status"] != OK:
         raise SweepError(
             f"this cell is {STATUSES[stored['status'].item()]}. {reasons(stored).item()}".strip()

@@ -40,11 +40,8 @@ class Work:
 
 def _cost(study: Study, index: np.ndarray) -> Cost:
     config = study.config
-    grid = {
-        axis: [values[i] for i in sorted(set(column))]
-        for (axis, values), column in zip(config.grid.items(), index.T.tolist(), strict=True)
-        if axis != "seed"
-    }
+    points = [study.point(row) for row in index.tolist()]
+    grid = {axis: sorted({point[axis] for point in points}) for axis in config.grid if axis != "seed"}
     cost = config.kind.cost(grid, config.settings)
     return Cost(max(float(cost.seconds), 1e-6), float(cost.bytes), cost.reusable)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 
 from mdlsweep.errors import SweepError
@@ -76,14 +75,6 @@ class Plan:
         return {item.study.name: item.summary(chains) for item in self.studies}
 
 
-def _leave_to(earlier: Study, study: Study, todo: np.ndarray) -> None:
-    """Strike out the cells that an earlier study of the same kind has too."""
-    there = [earlier.positions(axis, codes) for axis, codes in enumerate(study.codes)]
-    mine = np.ix_(*(np.flatnonzero(at >= 0) for at in there))
-    theirs = np.ix_(*(at[at >= 0] for at in there))
-    todo[mine] &= study.recipe_codes[mine] != earlier.recipe_codes[theirs]
-
-
 def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[Segment]) -> StudyPlan:
     found = survey(study, files)
     todo = ~is_done(found.status)
@@ -93,9 +84,8 @@ def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[
         found.reasons[0] = "lost from the store"
     for other in earlier if left else ():
         if other.config.kind_name == study.config.kind_name:
-            _leave_to(other, study, todo)
-    for axis, first in study.aliases():
-        todo.swapaxes(0, axis)[first != np.arange(len(first))] = False
+            todo &= ~study.shared_with(other)
+    todo &= ~study.repeats
     return StudyPlan(
         study,
         done=study.config.cells - left,

@@ -62,12 +62,6 @@ def claim(status: np.ndarray, match: Match) -> Match:
     return fresh
 
 
-def copy_to_aliases(study: Study, array: np.ndarray) -> np.ndarray:
-    for axis, first in study.aliases():
-        array = array.take(first, axis=axis)
-    return array
-
-
 def difference(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
     """How two recipes differ, in words."""
 
@@ -108,4 +102,4 @@ def survey(study: Study, segments: Sequence[Segment]) -> Survey:
     for match in matches(study, segments):
         found.checksum += claim(found.status, match).checksum()
         found.note_outdated(study, match)
-    return replace(found, status=copy_to_aliases(study, found.status), why=copy_to_aliases(study, found.why))
+    return replace(found, status=study.fill_repeats(found.status), why=study.fill_repeats(found.why))

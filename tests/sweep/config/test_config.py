@@ -1,7 +1,10 @@
 import contextlib
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+import xarray as xr
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,6 +39,11 @@ def risk(keys):
         ("alpha: [2, 2.0, 1.2000000000000002, 1.2]", "alpha", [1.2, 2]),
         ("alpha: {from: 1.1, to: 1.4, step: 0.1}", "alpha", [1.1, 1.2, 1.3, 1.4]),
         ("m: {from: 256, to: 5e3, factor: 4}", "m", [256, 1024, 4096]),
+        ("n: [10, {from: 100, to: 1e3, factor: 3.162}, 316]", "n", [10, 100, 316, 1000]),
+        ("n: {from: 10, to: 1e3, factor: 3.1623}", "n", [10, 32, 100, 316, 1000]),
+        ("n: {from: 1, to: 3, factor: 1.1}", "n", [1, 2, 3]),
+        ("alpha: [9, {from: 2, to: 3, factor: 1.5}]", "alpha", [2, 3, 9]),
+        ("m: [inf, .inf, 1e8]", "m", [10**8, float("inf")]),
         ("seeds: 3", "seed", [0, 1, 2]),
         ("seeds: [3]", "seed", [3]),
         ("seeds: {from: 5, to: 7, step: 1}", "seed", [5, 6, 7]),
@@ -59,6 +67,9 @@ def test_values_however_spelt_become_one_sorted_axis(keys, axis, values):
         ("n: {from: 9, to: 1, step: 1}", r"risk.n: has no values"),
         ("n: {from: 1, to: 1e15, step: 1}", r"risk.n: a range may have at most"),
         ("n: {from: 1, to: 9, step: 0}", r"risk.n: a range needs a step above 0"),
+        ("n: [5, {from: 9, to: 1, step: 1}]", r"risk.n: has no values from 9 to 1"),
+        ("n: inf", r"risk.n: 'inf' is not a number"),
+        ("m: -.inf", r"risk.m: -inf is not a number"),
         ("n: true", r"risk.n: True is not a number"),
         ("sigma: .nan", r"risk.sigma: nan is not a number"),
         ("n: '10, 20'", r"write a list as"),
@@ -117,6 +128,22 @@ def test_a_bad_file_is_refused_with_its_cause(text, message):
         make_plan(parse(text))
 
 
+@pytest.mark.parametrize("make", [np.array, np.float32, tuple, set, pd.Series, xr.DataArray])
+def test_python_may_give_an_axis_as_any_collection_or_number(make):
+    grid = {
+        "d": np.int64(3),
+        "m": make([20, 10]),
+        "n": range(1, 3),
+        "alpha": make([1.1]),
+        "seeds": np.array(2),
+    }
+    clean = {"d": 3, "m": [10, 20], "n": [1, 2], "alpha": 1.1, "seeds": 2}
+    study = {"risk": {"target": np.array(["tail"])}}
+    assert parse_config({"grid": grid, "studies": study}) == parse_config(
+        {"grid": clean, "studies": {"risk": {"target": "tail"}}}
+    )
+
+
 def test_a_file_saved_on_windows_is_the_same_config():
     text = GRID + "studies:\n\n  gram:\n"
     assert parse(text.replace("\n", "\r\n").encode("utf-8-sig")) == parse(text)
@@ -147,7 +174,9 @@ def test_the_reference_has_every_key():
     assert {key for key in keys if f"`{key}`" not in page} == set()
 
 
-WORDS = st.sampled_from(["from", "to", "step", "factor", "all", "mdl", "tail", "table", "m", "1e3", "1e999"])
+WORDS = st.sampled_from(
+    ["from", "to", "step", "factor", "all", "mdl", "tail", "table", "m", "1e3", "1e999", "per_d", "per_m"]
+)
 NUMBERS = st.sampled_from([0, 1, 2, 3, 7, 0.5, 1.5, 10**6, 10**15, 10**400, -1, 1e-300, float("inf")])
 ANYTHING = st.recursive(
     WORDS | NUMBERS | st.none() | st.booleans() | st.text(max_size=4),
@@ -170,4 +199,7 @@ def test_any_config_gives_a_plan_or_a_clear_error(tmp_path_factory, data):
     path.write_text(yaml.safe_dump({"studies": {name: study}}))
     with contextlib.suppress(SweepError):
         (plan,) = make_plan(parse_config(read_config(path))).studies
-        assert sum(work.cells for work in plan.work) == plan.study.config.cells
+        assert (
+            sum(work.cells for work in plan.work)
+            == np.broadcast_to(~plan.study.repeats, plan.study.config.shape).sum()
+        )
