@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from mdlsweep.api import run as run
     from mdlsweep.errors import SweepError as SweepError
     from mdlsweep.estimators.fit import fit_mdl as fit_mdl
-    from mdlsweep.notes import reasons as reasons
     from mdlsweep.report.judging.claims import check_claims as check_claims
+    from mdlsweep.statuses import reasons as reasons
     from mdlsweep.sweep.config.studies import read_config as read_config
     from mdlsweep.sweep.cubes.load import load as load
     from mdlsweep.sweep.maintain.replay import replay as replay
@@ -41,7 +41,7 @@ _HOMES = {
     "load": "sweep.cubes.load",
     "paired_difference": "analysis.summary",
     "read_config": "sweep.config.studies",
-    "reasons": "notes",
+    "reasons": "statuses",
     "replay": "sweep.maintain.replay",
     "run": "api",
     "summarise": "analysis.summary",

@@ -15,8 +15,7 @@ from mdlsweep.analysis.cubes import cubes_of
 from mdlsweep.analysis.summary import summarise
 from mdlsweep.errors import SweepError
 from mdlsweep.files import replacing
-from mdlsweep.notes import reasons
-from mdlsweep.statuses import STATUSES
+from mdlsweep.statuses import STATUSES, reasons
 
 FORMATS = ("csv", "parquet", "netcdf")
 BLOCK_ROWS = 1 << 17

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from mdlsweep.notes import reasons
 from mdlsweep.report.figures.drawing import number
 from mdlsweep.report.slices import where
-from mdlsweep.statuses import OK, STATUSES
+from mdlsweep.statuses import OK, STATUSES, reasons
 
 MOST_REASONS = 8
 

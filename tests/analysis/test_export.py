@@ -7,7 +7,7 @@ import xarray as xr
 from mdlsweep.analysis import export as module
 from mdlsweep.analysis.export import export
 from mdlsweep.errors import SweepError
-from mdlsweep.notes import encode_reasons
+from mdlsweep.statuses import encode_reasons
 from mdlsweep.sweep.cubes.load import load
 from tests.support import sweep
 

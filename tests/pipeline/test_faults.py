@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 import mdlsweep
-from mdlsweep.notes import reasons
+from mdlsweep.statuses import reasons
 from tests.pipeline.project import PATIENCE, expected, wait_until
 
 

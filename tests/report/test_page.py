@@ -8,10 +8,10 @@ import xarray as xr
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from mdlsweep.notes import encode_reasons, reasons
 from mdlsweep.report.judging.claims import check_claims
 from mdlsweep.report.page import write_report
 from mdlsweep.report.troubles import troubles
+from mdlsweep.statuses import encode_reasons, reasons
 
 MARKUP = "<b>$x$</b><script>document.title = 1</script>"
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import Lasso
 import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.models.relu.directions import basis
-from mdlsweep.notes import reasons
+from mdlsweep.statuses import reasons
 from mdlsweep.studies.penalty.assemble import derive
 from mdlsweep.studies.penalty.spec import KIND
 from tests.support import sweep

@@ -13,8 +13,7 @@ import xarray as xr
 from zarr.codecs import ZstdCodec
 
 from mdlsweep.errors import SweepError
-from mdlsweep.notes import encode_reasons
-from mdlsweep.statuses import FAILED, MISSING, STATUSES
+from mdlsweep.statuses import FAILED, MISSING, STATUSES, encode_reasons
 from mdlsweep.sweep.config.axes import spell_value
 from mdlsweep.sweep.config.studies import StudyConfig
 from mdlsweep.sweep.cubes.integrity import seal, spell_checksum

@@ -9,8 +9,7 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.errors import SweepError
-from mdlsweep.notes import reasons
-from mdlsweep.statuses import OK, STATUSES
+from mdlsweep.statuses import OK, STATUSES, reasons
 from mdlsweep.sweep.config.axes import suggest
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.cubes.load import load

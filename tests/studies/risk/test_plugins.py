@@ -9,7 +9,7 @@ import yaml
 
 import mdlsweep
 from mdlsweep.errors import SweepError
-from mdlsweep.notes import reasons
+from mdlsweep.statuses import reasons
 from mdlsweep.studies.risk.spec import KIND, RiskSettings
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.plan.planning import make_plan

@@ -12,7 +12,7 @@ from mdlsweep.errors import SweepError
 from mdlsweep.estimators.gradient_descent import CHECKPOINTS
 from mdlsweep.estimators.names import CODES, ESTIMATORS, WHOLE_LAYER
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.notes import reasons
+from mdlsweep.statuses import reasons
 from mdlsweep.studies.risk.assemble import derive_chain
 from mdlsweep.studies.risk.spec import KIND, RiskSettings
 from tests.studies.risk.batches import cells, evaluate, grid

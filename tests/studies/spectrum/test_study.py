@@ -5,7 +5,7 @@ from scipy.linalg import subspace_angles
 import mdlsweep
 from mdlsweep import theory
 from mdlsweep.errors import SweepError
-from mdlsweep.notes import reasons
+from mdlsweep.statuses import reasons
 from tests.models import paper
 from tests.support import sweep
 
