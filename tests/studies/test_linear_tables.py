@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from mdlsweep.errors import SweepError
+from mdlsweep.models.linear import tables
 from mdlsweep.studies.linear import files, model
 from mdlsweep.studies.linear.compute import prepare
 from mdlsweep.studies.linear.definitions import Definition
@@ -57,7 +58,7 @@ def test_a_table_is_hashed_read_and_decomposed_once(table, monkeypatch):
     monkeypatch.setattr(files, "SETTLED_NS", -(10**9))
     calls = [
         counting(monkeypatch, *place)
-        for place in ((hashlib, "file_digest"), (files, "read_table"), (model, "tabulated"))
+        for place in ((hashlib, "file_digest"), (tables, "read_table"), (model, "tabulated"))
     ]
     cube = sweep({"linear": GRID | {"design": {"t": {"table": str(table)}}, "replicates": 2}})["linear"]
     assert (cube.status == 1).all()
@@ -66,7 +67,7 @@ def test_a_table_is_hashed_read_and_decomposed_once(table, monkeypatch):
 
 def test_a_table_edited_after_planning_is_read_again(table):
     design = Definition(table=str(table), response="b")
-    assert files.size(design)[:2] == (4, 3)
+    assert files.outline(design)[:2] == (4, 3)
     table.write_text(TEXT.replace("1,5,3", "6,5,3"))
     assert files.take_values(design)[0].tolist() == [6, 3, 5]
 
@@ -77,6 +78,40 @@ def test_only_a_tables_cells_depend_on_the_reader(table, tmp_path):
         code = plan(tmp_path / "results", {label: design}).studies[0].study.code
         assert ("mdlsweep.models.linear.delimited" in code) == (label == "table")
         assert "mdlsweep.theory.bounds" not in code
+
+
+def test_dropped_rows_are_reported(table, capsys):
+    table.with_name("holes.csv").write_text(TEXT + "3,NA,4\n,1,2\n")
+    designs = {
+        "clean": {"table": str(table)},
+        "holes": {"table": str(table.with_name("holes.csv")), "missing": "drop"},
+    }
+    cube = sweep({"linear": GRID | {"design": designs}})["linear"]
+    assert cube.rows_dropped.values.tolist() == [0, 2]
+    assert "left out 2 of 6 rows" in capsys.readouterr().err
+    np.testing.assert_array_equal(cube.risk.sel(design="holes"), cube.risk.sel(design="clean"))
+
+
+def test_tied_eigenvalues_give_one_risk_in_any_order_of_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    values = np.column_stack([np.eye(6)[np.arange(60) % 6], rng.normal(size=60)])
+    designs = {}
+    for label in "abc":
+        np.save(tmp_path / f"{label}.npy", rng.permutation(values))
+        designs[label] = {"table": str(tmp_path / f"{label}.npy"), "response": 7, "signal_rank": 3}
+    grid = GRID | {"design": designs, "directions": [2, 5], "target": ["principal", "tail", "response"]}
+    risk = sweep({"linear": grid})["linear"].risk
+    for label in "bc":
+        np.testing.assert_allclose(risk.sel(design=label), risk.sel(design="a"), rtol=1e-10, equal_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "methods"),
+    [(TEXT, []), ("A title\n" + TEXT, ["table layout"]), ("1,0,0\n0,1,0\n0,0,1\n", ["table ties"])],
+)
+def test_only_tables_that_need_them_have_the_methods_for_layouts_and_ties(table, text, methods):
+    table.write_text(text)
+    assert list(files.outline(Definition(table=str(table))).methods) == ["table", *methods]
 
 
 def test_constant_and_duplicate_columns_work(tmp_path):

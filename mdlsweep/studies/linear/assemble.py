@@ -2,6 +2,7 @@
 
 import xarray as xr
 
+from mdlsweep.studies.linear.files import outline
 from mdlsweep.studies.linear.spec import LinearSettings
 from mdlsweep.studies.risk.assemble import derive_chain
 from mdlsweep.theory.bounds import worst_null_risk
@@ -14,4 +15,6 @@ def derive(stored: xr.Dataset, settings: LinearSettings) -> xr.Dataset:
     # A table's rows follow no known law, and all that holds for every law is risk ≤ λ·kl.
     any_law = (1 - 1 / alpha) * top / (2 * sigma**2)
     worst = any_law.where(is_table, worst_null_risk(alpha, sigma, top))
-    return derive_chain(stored).assign(worst_null_risk=worst)
+    designs = [settings.design[label] for label in labels.values]
+    dropped = labels.copy(data=[outline(each).dropped if each.missing == "drop" else 0 for each in designs])
+    return derive_chain(stored).assign(worst_null_risk=worst, rows_dropped=dropped)

@@ -7,14 +7,14 @@ import numpy as np
 
 from mdlsweep.estimators.search.budget import expected_seconds
 from mdlsweep.studies.linear.definitions import Definition
-from mdlsweep.studies.linear.files import size
+from mdlsweep.studies.linear.files import outline
 from mdlsweep.studies.linear.names import CODES, ESTIMATORS
 from mdlsweep.sweep.protocol import Cost
 
 
 def _table_bytes(design: Definition) -> float:
     """The table as it arrives, its rows in the eigenbasis, and the workspace of the decomposition."""
-    rows, m, stored = size(design)
+    rows, m, stored = outline(design)[:3]
     workspace = 5 * m * m + 4 * min(rows, 2048) * m if rows >= m else 6 * rows * m
     return stored + 8 * (rows * m + workspace + 16 * rows)
 
@@ -22,7 +22,7 @@ def _table_bytes(design: Definition) -> float:
 def decomposition_seconds(designs: Mapping[str, Definition]) -> float:
     """The time to scale the tables and turn them to their eigenbases, which each worker does once."""
     seconds = 0.0
-    for rows, m, _ in (size(design) for design in designs.values() if design.table is not None):
+    for rows, m, _ in (outline(design)[:3] for design in designs.values() if design.table is not None):
         factoring = m * m * (7.5e-11 * rows + 2.2e-10 * m) if rows >= m else 7e-10 * rows * rows * m
         seconds += rows * (7e-8 + 3e-8 * m) + factoring
     return seconds
@@ -43,7 +43,9 @@ def _leading_eigenvalues(design: Definition, m: int, D: int) -> list[float]:
 def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definition], nodes: int) -> Cost:
     """The time leaves out `decomposition_seconds`."""
     design, largest = designs[grid["design"][0]], grid["n"][-1]
-    rows, m = size(design)[:2] if design.table is not None else (0, design.m or len(design.eigenvalues or ()))
+    rows, m = (
+        outline(design)[:2] if design.table is not None else (0, design.m or len(design.eigenvalues or ()))
+    )
     rank = min(m, rows or m)
     held = sum(map(_table_bytes, (each for each in designs.values() if each.table is not None)))
     if (D := grid["directions"][0]) > rank:

@@ -9,7 +9,7 @@ from mdlsweep.sweep.protocol import Settings
 
 WIDEST = 1_000_000
 SPECTRA = ("power_law", "exponential", "eigenvalues")
-TABLE_KEYS = ("response", "ignore", "decimal", "standardize")
+TABLE_KEYS = ("response", "ignore", "decimal", "missing", "standardize")
 
 
 def _not_negative(raw: Any) -> float:
@@ -46,6 +46,7 @@ class Definition(Settings):
     response: Column | None = None
     ignore: Annotated[tuple[Column, ...], BeforeValidator(_listed)] = ()
     decimal: Literal[".", ","] | None = None
+    missing: Literal["refuse", "drop"] = "refuse"
     standardize: bool = True
 
     signal_rank: Count = 5

@@ -2,22 +2,39 @@
 
 import hashlib
 import json
+import sys
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mdlsweep.errors import SweepError
-from mdlsweep.models.linear.columns import Wanted
-from mdlsweep.models.linear.tables import TEXT, read_table
+from mdlsweep.models.linear.eigenbasis import Scaled, eigenbasis
 from mdlsweep.studies.linear.definitions import Definition
+
+if TYPE_CHECKING:
+    from mdlsweep.models.linear.tables import Table
 
 #: A file changed more recently than this could change again within one tick of its timestamps.
 SETTLED_NS = 2 * 10**9
+#: The most multiplications that planning spends on looking for ties. A larger table is taken to have some.
+TIE_SEARCH = 2e9
+
+
+class Outline(NamedTuple):
+    """What planning needs to know of a table."""
+
+    rows: int
+    columns: int
+    bytes: int
+    dropped: int
+    methods: dict[str, tuple[str, ...]]  # for its cells' recipes
+
 
 _digests: dict[tuple[int, ...], str] = {}
-_sizes: dict[str, tuple[int, int, int]] = {}
-_waiting: dict[Definition, tuple[str, np.ndarray]] = {}  # what planning read, until it is sent
+_outlines: dict[tuple[str, bool], Outline] = {}
+_waiting: dict[Definition, tuple[str, "Table"]] = {}  # what planning read, until it is sent
 
 
 def _path(design: Definition) -> Path:
@@ -43,30 +60,47 @@ def _content_digest(path: Path) -> str:
 
 def source(design: Definition) -> str:
     """All that decides the numbers read from a design's table: its contents and options, not its name."""
-    return json.dumps(
-        [_content_digest(_path(design)), design.response, sorted(design.ignore), design.decimal]
-    )
+    options = [design.response, sorted(design.ignore), design.decimal, *{design.missing} - {"refuse"}]
+    return json.dumps([_content_digest(_path(design)), *options])
 
 
-def take_values(design: Definition) -> np.ndarray:
-    """A design's table. No reference is kept, so its memory is freed with the caller's."""
+def _read(design: Definition) -> "Table":
+    from mdlsweep.models.linear.tables import Options, read_table  # Arrow is slow to import
+
     before = source(design)
     if (waiting := _waiting.pop(design, None)) and waiting[0] == before:
         return waiting[1]
     try:
-        table = read_table(_path(design), Wanted(design.response, design.ignore), design.decimal)
+        table = read_table(
+            _path(design), Options(design.response, design.ignore, design.decimal, design.missing)
+        )
     except ValueError as error:
         raise SweepError(f"table {design.table}: {error}") from None
     if source(design) != before:
         raise SweepError(f"the table {design.table} changed while it was being read; run again")
-    return table.values
+    return table
 
 
-def size(design: Definition) -> tuple[int, int, int]:
-    """A table's rows, columns and bytes. The first call reads it, and so refuses a bad one."""
-    if (key := source(design)) not in _sizes:
-        values = take_values(design)
-        if _path(design).suffix.lower() in TEXT:  # other formats are quick to read again
-            _waiting[design] = key, values
-        _sizes[key] = (values.shape[0], values.shape[1], values.nbytes)
-    return _sizes[key]
+def take_values(design: Definition) -> np.ndarray:
+    """A design's table. No reference is kept, so its memory is freed with the caller's."""
+    return _read(design).values
+
+
+def outline(design: Definition) -> Outline:
+    """The first call reads the table, and so refuses a bad one."""
+    if (key := (source(design), design.standardize)) not in _outlines:
+        table = _read(design)
+        if _path(design).suffix.lower() not in (".npy", ".parquet"):  # which are quick to read again
+            _waiting[design] = key[0], table
+        rows, columns = table.values.shape
+        methods: dict[str, tuple[str, ...]] = {"table": ("mdlsweep.models.linear.tables",)}
+        if not table.evident:
+            methods["table layout"] = ("mdlsweep.models.linear.delimited",)
+        large = rows * columns * max(min(rows, columns), 100) > TIE_SEARCH
+        if large or eigenbasis(Scaled(table.values, design.response is not None, design.standardize)).tied:
+            methods["table ties"] = ("mdlsweep.models.linear.eigenbasis",)
+        if table.dropped:
+            share = f"{table.dropped:,} of {rows + table.dropped:,} rows"
+            print(f"table {design.table}: left out {share}, for missing values", file=sys.stderr)
+        _outlines[key] = Outline(rows, columns, table.values.nbytes, table.dropped, methods)
+    return _outlines[key]

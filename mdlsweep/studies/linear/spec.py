@@ -56,7 +56,7 @@ def identity(axis: str, label: str, settings: LinearSettings) -> Any:
 def recipe(point: Mapping[str, Any], settings: LinearSettings) -> Recipe:
     design, estimator = settings.design[point["design"]], point["estimator"]
     values: dict[str, Any] = {"definition": _meaning(design)}
-    reader = {} if design.table is None else {"table": ("mdlsweep.models.linear.tables",)}
+    reader = {} if design.table is None else files.outline(design).methods
     if estimator in CODES:
         values["search_nodes"] = settings.search_nodes
     if estimator in ESTIMATORS:
@@ -91,6 +91,7 @@ KIND = Kind(
         **variables(_CODE, truth=("design", "seed"), code=_CODE, misspecification=("design",)),
         "beta": Variable(_CODE, "share β_D of tr J outside the coded directions", "1", "§III"),
         "trace": Variable(("design",), "tr J", "1", "§III"),
+        "rows_dropped": Variable(("design",), "rows of the table left out for missing values", "1", "new"),
         "target_norm": Variable(("design", "target"), "norm of v*, or of ṽ for a response", "1", "Theorem 5"),
     },
     cost=cost,

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import StandardScaler
 
-from mdlsweep.models.linear.designs import STRIDE, gaussian, tabulated
+from mdlsweep.models.linear.designs import gaussian, tabulated
+from mdlsweep.models.linear.eigenbasis import STRIDE
 
 
 def table(rows, columns):

@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -5,9 +6,8 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes
 
-from mdlsweep.models.linear import delimited, table_body
-from mdlsweep.models.linear.columns import Wanted
-from mdlsweep.models.linear.tables import read_table
+from mdlsweep.models.linear import delimited
+from mdlsweep.models.linear.tables import Options, read_table
 
 CLEAN = "a,b,y\n1.5,-2,3\n4,0.25,6\n7,8,1e-3\n2,5,9\n"
 VALUES = np.array([[1.5, -2, 3], [4, 0.25, 6], [7, 8, 1e-3], [2, 5, 9]])
@@ -17,9 +17,9 @@ BODY = CLEAN.removeprefix("a,b,y\n")
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, response="y", ignore=(), decimal=None, name="table.csv"):
+    def read(text, response="y", ignore=(), decimal=None, missing="refuse", name="table.csv"):
         (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
-        return read_table(tmp_path / name, Wanted(response, ignore), decimal).values
+        return read_table(tmp_path / name, Options(response, ignore, decimal, missing)).values
 
     return read
 
@@ -51,6 +51,18 @@ SAVED = {
     "R's row names": FRAME.set_axis([1, 2, 3, 4]).to_csv(index_label=False),
     "counted names": CLEAN.replace("a,b", "0,1"),
     "savetxt": "# " + CLEAN,
+    "savetxt with spaces": "# " + CLEAN.replace(",", " "),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "long preamble": "# run 7, of 9\n" * 500 + CLEAN,
+    "comments without spaces": "#one,two,three\n" + CLEAN,
+    "titles": "Sales, by town\nExported 2004\n" + CLEAN,
+    "quoted cells": FRAME.to_csv(index=False, quoting=1),
+    "padded quotes": FRAME.to_csv(index=False, quoting=1).replace(",", ", "),
+    "a name on two lines": CLEAN.replace("a,", '"a\n(m)",'),
+    "a subset of R's rows": FRAME.set_axis(list("1347")).to_csv(index_label=False, sep=" ", quoting=2),
+    "Windows-1252": CLEAN.replace("a", "Maß").encode("cp1252"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "response first": FRAME[["y", "a", "b"]].to_csv(index=False),
 }
 
@@ -68,14 +80,58 @@ def test_without_a_header_no_row_is_lost_and_columns_are_numbered(read):
 
 def test_true_and_false_are_1_and_0(read):
     np.testing.assert_array_equal(read("a,y\nTrue,2\nFALSE,4\n"), [[1, 2], [0, 4]])
+    np.testing.assert_array_equal(read("True,False\nFalse,False\n", None), [[1, 0], [0, 0]])
+    np.testing.assert_array_equal(read(",a,y\nr1,True,False\nr2,False,True\n"), [[1, 0], [0, 1]])
+
+
+@pytest.mark.parametrize("name", ["t.data", "t.dat", "t.CSV", "t", "t.csv.gz"])
+def test_text_may_have_any_suffix_and_be_compressed(read, name):
+    data = gzip.compress(CLEAN.encode()) if name.endswith(".gz") else CLEAN
+    np.testing.assert_array_equal(read(data, name=name), VALUES)
+    with pytest.raises(ValueError, match="cannot be read"):
+        read(gzip.compress(CLEAN.encode())[:-20], name="cut.csv.gz")
+
+
+def test_a_name_saved_as_windows_1252_is_found(read):
+    np.testing.assert_array_equal(read(CLEAN.replace("y", "Größe").encode("cp1252"), "Größe"), VALUES)
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "nan", "#N/A", "?", "NULL"])
+def test_rows_with_missing_values_are_dropped_and_counted_on_request(tmp_path, cell):
+    (tmp_path / "t.csv").write_text(f"a,b,y,note\n1,{cell},2,p\n3,4,5,{cell}\n6,7,{cell},q\n8,9,1,r\n")
+    with pytest.raises(ValueError, match=r"line 2, column 'b'.*`missing: drop`"):
+        read_table(tmp_path / "t.csv", Options("y", ("note",)))
+    table = read_table(tmp_path / "t.csv", Options("y", ("note",), missing="drop"))
+    assert (table.values.tolist(), table.dropped) == ([[3, 4, 5], [8, 9, 1]], 2)
+
+
+def test_dropping_rows_hides_no_other_fault(read):
+    for text, message in {"a,y\n1,2\nx,3\n": "'x' is not a number", "a,y\n1,\n,3\n": "every row"}.items():
+        with pytest.raises(ValueError, match=message):
+            read(text, missing="drop")
+
+
+def test_a_sparse_first_row_is_data(read):
+    text = "p,,,1.5\nq,1,4,2\nr,3,1,5\ns,2,8,1\n"
+    with pytest.raises(ValueError, match="line 1, column '2': the cell is empty"):
+        read(text, None, ("1",))
+    np.testing.assert_array_equal(read(text, None, ("1", "2", "3")), [[1.5], [2], [5], [1]])
+
+
+def test_spaces_between_numbers_may_be_followed_by_a_tab(read):
+    np.testing.assert_array_equal(
+        read('1.5  0  4\t"red oak"\n2  0  7\t"ash"\n', None, ("4",)), [[1.5, 0, 4], [2, 0, 7]]
+    )
 
 
 def test_one_column(read):
     np.testing.assert_array_equal(read("x\n3\n1.5\n", None), [[3], [1.5]])
 
 
-def test_an_ignored_column_may_hold_anything(read):
-    text = FRAME.assign(Note=["", "a, b", "c", "1,5"]).to_csv(index=False)
+@pytest.mark.parametrize("separator", ",;\t ")
+@pytest.mark.parametrize("notes", [["", "a, b", 'c\n"d"', "1,5"], ["lot; 7"] * 4, ["lot 7"] * 4])
+def test_an_ignored_column_may_hold_anything(read, notes, separator):
+    text = FRAME.assign(Note=notes).to_csv(index=False, sep=separator, quoting=2 * (separator == " "))
     np.testing.assert_array_equal(read(text, ignore=("note",)), VALUES)
 
 
@@ -84,24 +140,30 @@ def test_the_decimal_mark_settles_what_could_be_thousands(read):
 
 
 REFUSED = [
-    (CLEAN.replace("0.25", "n/a"), r"line 3, column 'b': 'n/a'"),
+    (CLEAN.replace("0.25", "n/a"), r"line 3, column 'b': the cell is empty or missing"),
     (CLEAN.replace("0.25", ""), r"line 3, column 'b': the cell is empty"),
-    (CLEAN.replace("0.25", "nan"), r"line 3, column 'b': 'nan'"),
-    (CLEAN.replace("0.25", "-inf"), r"line 3, column 'b': '-inf'"),
-    (CLEAN.replace("0.25", "1e200"), r"row 2, column 'b': 1e\+200"),
+    (CLEAN.replace("0.25", "nan"), r"line 3, column 'b': the cell is empty"),
+    (CLEAN.replace("0.25", "2020_01"), r"line 3, column 'b': '2020_01' is not a number"),
+    (CLEAN.replace("0.25", "0x1f"), r"'0x1f' is not a number"),
+    (CLEAN.replace("0.25", '"0.25'), r"line 3: a quote is left open"),
+    ("town,rooms,y\nAsh,3,250,400\nElm,5,410,900\n", "has 3 cells but the rows have 4"),
+    ("town,rooms,y\nAsh,3.5,250,400\nElm,5,410,900\n", "separators of thousands"),
+    ("house,y\n1,2,5\n2,4,25\n", "has 2 cells but the rows have 3"),
+    (CLEAN.replace("0.25", "-inf"), r"line 3, column 'b': -inf is beyond"),
+    (CLEAN.replace("0.25", "1e200"), r"line 3, column 'b': 1e\+200"),
     (CLEAN.replace("1.5,-2,3", "NA,NA,NA"), r"line 2, column 'a'"),
     (CLEAN.replace("1.5,-2,3", "1.5,,"), r"line 2, column 'b': the cell is empty"),
-    (BODY.replace("-2", "?"), r"line 1 is neither .* '\?' in column 2"),
+    (BODY.replace("-2", "x"), r"line 1 could be a header or data"),
     (CLEAN + "1,2\n", "line 6 has 2 cells"),
     (CLEAN + "1,2,3,4\n", "line 6 has 4 cells"),
-    ("a,y\n1,5,2\n3,5,4\n2,5,1\n", "if commas mark decimals"),
+    ("a,y\n1,5,2\n3,5,4\n2,5,1\n", "decimal commas"),
     ("a;y\n1,234;5\n7;8\n", "line 2, column 'a': '1,234' could be"),
     ("a;y\n1.234;5\n7;8\n", "'1.234' could be"),
-    ("a;y\n1,5;5\n7;1.200\n", "line 3, column 'y'.*use one mark"),
-    ('a,y\n1.5,5\n7,"1,200"\n', "line 3, column 'y'.*use one mark"),
+    ("a;y\n1,5;5\n7;1.200\n", "line 3, column 'y'.*use one decimal mark"),
+    ('a,y\n1.5,5\n7,"1,200"\n', "line 3, column 'y'.*use one decimal mark"),
     (FRAME.set_axis([0, 1, 2, "Total"]).to_csv(), "line 5 is a summary"),
     (CLEAN + "14.5,11.25,18\n", "the last row is the sum"),
-    ("400,402.5,405,407.5\n3,1,4,1\n5,9,2,6\n", "line 1 goes in equal steps"),
+    ("400,402.5,405,407.5\n3,1,4,1\n5,9,2,6\n", "line 1 could be a header"),
     (FRAME.to_csv(index_label="t"), "'t', counts the rows"),
     (FRAME.set_axis([7, 3, 9, 1]).to_csv(index_label="id"), "'id', is named like an index"),
     ("0,1,2\n" + BODY, "could be a header or data"),
@@ -111,7 +173,7 @@ REFUSED = [
     ("y\n1\n2\n", "no columns of features"),
     ("a,b,y\n", "no rows"),
     ("", "no rows"),
-    (CLEAN.encode("utf-16"), "not UTF-8"),
+    (b"PK\x03\x04\x14\x00\x06\x00 a workbook", "is not text"),
 ]
 
 
@@ -134,41 +196,13 @@ def test_data_that_resemble_totals_or_a_header_are_read(read, rows):
     np.testing.assert_array_equal(read("\n".join(",".join(map(str, row)) for row in rows), None), rows)
 
 
-LONG = ",a,b,y,\n" + "r,1.5,-2,0.30000000000000004,\n" * 42
-ODD_LINES = [
-    *(
-        f"r,1,{cell},2,"
-        for cell in ("", " 3 ", "+3", "nan", "1e999", "0x1f", "1_0", "1d3", "true", '"4"', "1 2")
-    ),
-    *('r,1,"2,5",3,', "r,1,2", "r,1,2,3", "r,1,2,3,4", "r,1,2,3,,", " Total,1,2,3,", "", ",,,,", '5",1,2,3,'),
-    *(
-        '"p\nq",1,2,3,',
-        'r,1,2,3,"\nr,4,5,6,"',
-        ' "p,1",2,3,',
-        "\n" * 3,
-        'r,1,2,3,\n"\n\n",1,2,3,\n' + "r,1,2,3,\n" * 3 + "r,x",
-    ),
-]
-
-
-@pytest.mark.parametrize("block", [1, 40])
-@pytest.mark.parametrize("marks", [",.", ";,", "\t."])
-def test_reading_in_blocks_gives_the_values_and_faults_of_reading_by_rows(read, monkeypatch, block, marks):
-    def outcome(text):
-        try:
-            return read(text.translate(str.maketrans(",.", marks))).tolist()
-        except ValueError as error:
-            return str(error)
-
-    texts = [f"{LONG}{line}\n{'r,7,8,9,' if more else ''}" for line in ODD_LINES for more in (0, 1)]
-    texts += [",a,b,y,\n" + "r,1,2,3,\n" * 42 + last for last in ("r,1.234,2,3,", "r,1.5,2,3,")]
-    by_rows = list(map(outcome, texts))
-    parse, parsed = table_body.parse_block, []
-    monkeypatch.setattr(table_body, "parse_block", lambda *given: parsed.append(parse(*given)) or parsed[-1])
-    monkeypatch.setattr(delimited, "FIRST_BLOCK", 1)
-    monkeypatch.setattr(delimited, "BLOCK", block)
-    assert list(map(outcome, texts)) == by_rows
-    assert sum(map(bool, parsed)) > len(parsed) / 2
+def test_blocks_change_no_value_and_hide_no_second_mark(read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 20)
+    values = np.random.default_rng(0).normal(size=(300, 3)) * 10.0 ** np.arange(-30, 60, 30)
+    text = pd.DataFrame(values, columns=FRAME.columns).to_csv(index=False, sep=";")
+    np.testing.assert_array_equal(read(text), values)
+    with pytest.raises(ValueError, match=r"line 302, column 'b'.*use one decimal mark"):
+        read(text + "1;2,5;3\n")
 
 
 def test_a_fault_far_down_is_found(read):
@@ -186,14 +220,14 @@ def test_parquet_faults_are_named(read):
         read(FRAME.assign(b=pd.array([1, None, 2, 3], dtype="Int64")).to_parquet(), name="t.parquet")
     with pytest.raises(ValueError, match=r"column 'b' holds .*string"):
         read(FRAME.assign(b="x").to_parquet(), name="t.parquet")
-    with pytest.raises(ValueError, match="not a readable Parquet"):
+    with pytest.raises(ValueError, match="cannot be read"):
         read(CLEAN, name="t.parquet")
 
 
 @pytest.mark.parametrize("stored", [VALUES, np.asfortranarray(VALUES), VALUES.astype(">f8"), VALUES > 2])
 def test_npy(tmp_path, stored):
     np.save(tmp_path / "t.npy", stored)
-    np.testing.assert_array_equal(read_table(tmp_path / "t.npy", Wanted("1")).values, stored[:, [1, 2, 0]])
+    np.testing.assert_array_equal(read_table(tmp_path / "t.npy", Options("1")).values, stored[:, [1, 2, 0]])
 
 
 class Witness:
@@ -207,7 +241,7 @@ class Witness:
 def test_npy_is_never_unpickled(tmp_path):
     np.save(tmp_path / "t.npy", np.array([[Witness(tmp_path / "unpickled")]]))
     with pytest.raises(ValueError, match="not an array of numbers"):
-        read_table(tmp_path / "t.npy", Wanted())
+        read_table(tmp_path / "t.npy", Options())
     assert not (tmp_path / "unpickled").exists()
 
 
@@ -223,9 +257,9 @@ def test_npy_is_never_unpickled(tmp_path):
 def test_npy_faults_are_named(tmp_path, stored, message):
     np.save(tmp_path / "t.npy", stored)
     with pytest.raises(ValueError, match=message):
-        read_table(tmp_path / "t.npy", Wanted())
+        read_table(tmp_path / "t.npy", Options())
 
 
 def test_the_diabetes_data_are_scikit_learns():
-    table = read_table(Path(__file__).parents[3] / "data" / "diabetes.csv", Wanted("progression"))
+    table = read_table(Path(__file__).parents[3] / "data" / "diabetes.csv", Options("progression"))
     np.testing.assert_array_equal(table.values, np.column_stack(load_diabetes(return_X_y=True, scaled=False)))
