@@ -1,4 +1,4 @@
-"""The matrix R of Theorem 3, a tile at a time.
+"""The arc-cosine kernel less its first three terms: the matrix R of Theorem 3, a tile at a time.
 
 With t the cosine between two columns of W, R_ij = |w_i||w_j| r(t) and r(t) = κ(t) − 1/2π − t/4 − t²/4π.
 The rest of J has rank D and is cheap, while R is so small that its rounding matters little.
@@ -9,10 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from mdlsweep.numerics.aligned import aligned_zeros, padded
-from mdlsweep.numerics.block_product import WIDE, add_product, multiply
+from mdlsweep.numerics.block_product import ROWS, WIDE, add_product, multiply
 from mdlsweep.numerics.compiling import helper, kernel
-from mdlsweep.numerics.vectors import REGISTER_BYTES, item, lanes, load, store, total, zeros
+from mdlsweep.numerics.vectors import (
+    REGISTER_BYTES,
+    aligned_zeros,
+    item,
+    lanes,
+    load,
+    padded,
+    store,
+    total,
+    zeros,
+)
 
 #: The side of a tile, in whole vectors. It and the rows that it multiplies stay in the second-level cache.
 TILE = 144
@@ -51,7 +60,7 @@ def _variable(t: Any) -> Any:
     return 1 - math.sqrt(max(1 - t * t, 0))
 
 
-@kernel(_nrt=False)
+@kernel()
 def fill_remainder(
     tile: np.ndarray, row_norms: np.ndarray, column_norms: np.ndarray, pairs: np.ndarray
 ) -> float:
@@ -63,24 +72,24 @@ def fill_remainder(
     if not tile.size or width % step or tile.shape != (len(row_norms), len(column_norms)):
         raise ValueError("the tile must match the norms, and its rows must be whole vectors")
     squares, norms = 0.0, column_norms[None]
-    ahead = _variable(load(tile, 0, 0, WIDE))  # each square root is started a step before it is needed
+    ahead = _variable(load(tile, 0, 0, 1, WIDE))  # each square root is started a step before it is needed
     for i in range(height):
-        sums, norm = zeros(tile, WIDE), row_norms[i]
+        sums, norm = zeros(tile, 1, WIDE), row_norms[i]
         for j in range(0, width, step):
             row, column = (i, j + step) if j + step < width else (min(i + 1, height - 1), 0)
-            t, x, ahead = load(tile, i, j, WIDE), ahead, _variable(load(tile, row, column, WIDE))
+            t, x, ahead = load(tile, i, j, 1, WIDE), ahead, _variable(load(tile, row, column, 1, WIDE))
             t2, x2 = t * t, x * x
             odd, even = pairs[0, 0] * x2 + pairs[1, 0], pairs[0, 1] * x2 + pairs[1, 1]
             for k in range(2, len(pairs)):  # two short chains keep the processor busy
                 odd, even = odd * x2 + item(pairs, k, 0), even * x2 + item(pairs, k, 1)
-            entries = (odd * x + even) * (t2 * t2 * (norm * load(norms, 0, j, WIDE)))
+            entries = (odd * x + even) * (t2 * t2 * (norm * load(norms, 0, j, 1, WIDE)))
             store(tile, i, j, entries)
             sums = sums + entries * entries
         squares += total(sums)
     return squares
 
 
-@kernel(_nrt=False)
+@kernel()
 def _pass(
     unit: np.ndarray,
     norms: np.ndarray,
@@ -122,6 +131,21 @@ def polar(W: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return norms, np.divide(W.T, norms[:, None], order="C")
 
 
+def kernel_matrix(W: np.ndarray) -> np.ndarray:
+    """|w_i||w_j| κ(t) for every two columns of W: R, with the first three terms put back."""
+    norms, unit = polar(W)
+    m, step = len(norms), WIDE * lanes(np.float64)
+    all_norms, all_units = padded(norms, np.float64, step), padded(unit, np.float64, step, 1)
+    J, height = np.empty((m, m)), max(1, 2**15 // m)
+    for start in range(0, m, height):
+        part = slice(start, start + height)
+        t = unit[part] @ all_units.T
+        low_rank = (1 / (2 * math.pi) + t * (1 / 4 + t / (4 * math.pi))) * (norms[part, None] * all_norms)
+        fill_remainder(t, norms[part], all_norms, COEFFICIENTS[np.float64])
+        np.add(t[:, :m], low_rank[:, :m], out=J[part])
+    return J
+
+
 class Pass:
     """R₀ times some columns, where R₀ is R with its diagonal set to 0.
 
@@ -132,7 +156,7 @@ class Pass:
         if len(columns) != len(norms):
             raise ValueError(f"rows of length {len(columns)} cannot multiply R, which has {len(norms)} rows")
         # Units of norm 0 fill the last vector, and change nothing.
-        self._step, register = WIDE * lanes(precision), lanes(precision)
+        self._step, register = math.lcm(ROWS, WIDE * lanes(precision)), lanes(precision)
         self._norms, self._unit = padded(norms, precision, self._step), padded(unit, precision, self._step, 1)
         width = register if columns.shape[1] > register else 2 * register
         self._columns, self._precision = padded(columns, precision, self._step, width), precision

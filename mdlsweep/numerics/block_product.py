@@ -10,40 +10,33 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.numerics.compiling import helper
-from mdlsweep.numerics.vectors import REGISTER_BYTES, item, load, store, zeros
+from mdlsweep.numerics.vectors import REGISTER_BYTES, REGISTERS, add_outer, load, store, zeros
 
-#: A block of sums has ROWS rows of up to WIDE registers. With its operands it fills the 16 of AVX2.
-ROWS, WIDE = 4, 3
+#: A block of sums has ROWS rows of up to WIDE registers. That leaves a quarter of them for the operands.
+ROWS, WIDE = REGISTERS // 4, 3
 
 
 @helper
-def _block(A: np.ndarray, B: np.ndarray, i: int, j: int, registers: int) -> tuple[Any, ...]:
-    """ROWS rows of A @ B from row i, each as a vector that starts at column j."""
-    first = second = third = fourth = zeros(B, registers)
+def _block(A: np.ndarray, B: np.ndarray, i: int, j: int, registers: int) -> Any:
+    """The block of A @ B that starts at row i and column j."""
+    sums = zeros(B, ROWS, registers)
     for k in range(len(B)):
-        b = load(B, k, j, registers)
-        first = first + item(A, i, k) * b
-        second = second + item(A, i + 1, k) * b
-        third = third + item(A, i + 2, k) * b
-        fourth = fourth + item(A, i + 3, k) * b
-    return first, second, third, fourth
+        sums = add_outer(A, i, k, load(B, k, j, 1, registers), sums)
+    return sums
 
 
 @helper
 def multiply(A: np.ndarray, B: np.ndarray, C: np.ndarray, j: int, floor: float) -> None:
     """C = max(A @ B, floor), in the WIDE registers of columns that start at j."""
     for i in range(0, len(A), ROWS):
-        sums = _block(A, B, i, j, WIDE)
-        for row in range(ROWS):
-            store(C, i + row, j, max(sums[row], floor))
+        store(C, i, j, max(_block(A, B, i, j, WIDE), floor))
 
 
 @helper
 def _add_columns(A: np.ndarray, B: np.ndarray, C: np.ndarray, j: int, registers: int) -> None:
     for i in range(0, len(A), ROWS):
         sums = _block(A, B, i, j, registers)
-        for row in range(ROWS):
-            store(C, i + row, j, load(C, i + row, j, registers) + sums[row])
+        store(C, i, j, load(C, i, j, ROWS, registers) + sums)
 
 
 @helper

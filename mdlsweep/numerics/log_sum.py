@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mdlsweep.numerics.aligned import aligned_zeros, padded
 from mdlsweep.numerics.compiling import helper, kernel
-from mdlsweep.numerics.vectors import REGISTER_BYTES, load, store, zeros
+from mdlsweep.numerics.vectors import REGISTER_BYTES, aligned_zeros, load, padded, store, zeros
 
 _REGISTERS = 4
 _STEP = _REGISTERS * REGISTER_BYTES // 8
@@ -26,7 +25,7 @@ def _exp(x: Any) -> Any:
     return value
 
 
-@kernel(_nrt=False)
+@kernel()
 def _sum_densities(terms: np.ndarray, nodes: np.ndarray, logs: np.ndarray, out: np.ndarray) -> None:
     """At each node z, the largest offset + curvature·(z − bias)², and the sum of exp(each − largest).
 
@@ -35,16 +34,16 @@ def _sum_densities(terms: np.ndarray, nodes: np.ndarray, logs: np.ndarray, out: 
     count = len(logs)
     for j in range(0, terms.shape[1], _STEP):
         for node in range(len(nodes)):
-            largest = zeros(terms, _REGISTERS) - np.inf
+            largest = zeros(terms, 1, _REGISTERS) - np.inf
             for k in range(count):
-                distance = nodes[node] - load(terms, k, j, _REGISTERS)
-                curvature = load(terms, 2 * count + k, j, _REGISTERS)
-                each = load(terms, count + k, j, _REGISTERS) + curvature * (distance * distance)
+                distance = nodes[node] - load(terms, k, j, 1, _REGISTERS)
+                curvature = load(terms, 2 * count + k, j, 1, _REGISTERS)
+                each = load(terms, count + k, j, 1, _REGISTERS) + curvature * (distance * distance)
                 store(logs, k, 0, each)
                 largest = max(largest, each)
-            total = zeros(terms, _REGISTERS)
+            total = zeros(terms, 1, _REGISTERS)
             for k in range(count):
-                total = total + _exp(load(logs, k, 0, _REGISTERS) - largest)
+                total = total + _exp(load(logs, k, 0, 1, _REGISTERS) - largest)
             store(out, node, j, largest)
             store(out, len(nodes) + node, j, total)
 

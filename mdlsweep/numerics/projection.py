@@ -6,10 +6,9 @@ and V are packed once, and each input has a vector lane to itself, so its result
 
 import numpy as np
 
-from mdlsweep.numerics.aligned import aligned_zeros, padded
 from mdlsweep.numerics.block_product import ROWS, WIDE, multiply
 from mdlsweep.numerics.compiling import kernel
-from mdlsweep.numerics.vectors import lanes
+from mdlsweep.numerics.vectors import aligned_zeros, lanes, padded
 
 #: Hidden units are summed in float32 this many at a time, and those sums in float64.
 UNITS = 256

@@ -9,7 +9,7 @@ from mdlsweep.models.relu.directions import square_mixing
 from mdlsweep.models.relu.network import units
 from mdlsweep.numerics.moments import BLOCK, Moments
 
-_CHUNK = 16 * BLOCK  # units drawn at a time: whole blocks of the random stream too
+_CHUNK = 8 * BLOCK  # units drawn at a time: whole blocks of the random stream too
 
 
 class GramStream:

@@ -1,12 +1,13 @@
 """The axes, variables and cost of `gram`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mdlsweep.models.relu.fisher.cost import gram_matrix_seconds, gram_stream_cost
 from mdlsweep.studies.axes import SEED, D, M
 from mdlsweep.sweep.config.axes import Axis, real
 from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
-from mdlsweep.theory.spectrum import directions
 
 DELTA = Axis("delta", real(0, 1e6), "threshold on each inner product", default=[0.02, 0.05, 0.1, 0.2, 0.5])
 EPSILON = Axis("epsilon", real(0, 1e6), "threshold on ‖G − I‖₂", default=[0.05, 0.1, 0.2, 0.5, 0.9])
@@ -34,12 +35,8 @@ def _event(name: str, source: str, threshold: str, bound: str, bound_source: str
 def cost(grid: Mapping[str, Sequence[Any]], settings: Settings) -> Cost:
     """One pass up to the largest m, and an eigenvalue problem of size D for each."""
     d, widths = grid["d"][0], grid["m"]
-    size = directions(d)
-    moments = (d + 1) * (d + 2) * (d + 3) * (d + 4) / 24
-    per_unit = 3.2e-9 * d + 3e-10 * size + moments * (6e-11 if d < 30 else 9e-11)
-    per_cell = 1.1e-4 + 4.5e-8 * size**2 + 5e-11 * size**3 + 128 * per_unit
-    seconds = 2e-5 + widths[-1] * per_unit + len(widths) * per_cell
-    return Cost(seconds, 4e6 + 7e4 * d + 2500 * size + 80.0 * size**2)
+    seconds, memory = gram_stream_cost(d, max((m for m in widths if m < math.inf), default=0))
+    return Cost(seconds + len(widths) * gram_matrix_seconds(d), memory)
 
 
 KIND = Kind(
@@ -57,4 +54,6 @@ KIND = Kind(
     },
     cost=cost,
     thresholds=(DELTA, EPSILON),
+    # G's products are float32, which another processor sums in another order.
+    tolerances=dict.fromkeys(_STORED, (1e-4, 0.0)) | {"trace": (1e-6, 0.0)},
 )

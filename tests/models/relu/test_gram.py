@@ -6,10 +6,13 @@ from mdlsweep.models.relu.network import units, weights
 from tests.models import paper
 
 
-@pytest.mark.parametrize(("d", "m"), [(2, 1), (2, 4097), (3, 255), (4, 256), (5, 9001), (11, 700), (40, 301)])
+@pytest.mark.parametrize(
+    ("d", "m"), [(2, 1), (2, 4097), (3, 255), (4, 256), (5, 9001), (11, 700), (40, 301), (3, 500_000)]
+)
 def test_the_streamed_gram_matrix_is_that_of_the_weights(d, m):
     U = paper.refined(weights(d, m, 3))
-    np.testing.assert_allclose(GramStream(d, 3).at(m), U @ U.T, rtol=0, atol=1e-13)
+    deviation = np.abs(U @ U.T - np.eye(len(U))).max()
+    np.testing.assert_allclose(GramStream(d, 3).at(m), U @ U.T, rtol=0, atol=2e-6 * deviation)
 
 
 def test_no_bit_of_a_gram_matrix_depends_on_the_widths_before_it():

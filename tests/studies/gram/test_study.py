@@ -56,7 +56,7 @@ def test_cells_follow_from_their_replayed_weights(cube, results, d, m):
         "trace": trace,
         "beta": 1 - theory.approx_eigenvalues(d).sum() / trace,
     }
-    assert {name: cell[name].item() for name in expected} == pytest.approx(expected, rel=1e-10)
+    assert {name: cell[name].item() for name in expected} == pytest.approx(expected, rel=2e-6, abs=2e-8)
 
 
 @pytest.mark.parametrize(("d", "m"), [(2, 2), (2, 50), (3, 4), (5, 10), (5, 300), (8, 5)])

@@ -7,10 +7,13 @@ from scipy.linalg import lapack, qr
 
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.methods import single_is_enough
-from mdlsweep.numerics.aligned import padded
+<<<<<<< Updated upstream
 from mdlsweep.numerics.arc_cosine import AT_ONE, COEFFICIENTS, fill_remainder, off_diagonal_times, polar
 from mdlsweep.numerics.block_product import WIDE
-from mdlsweep.numerics.vectors import lanes
+from mdlsweep.numerics.vectors import lanes, padded
+=======
+from mdlsweep.numerics.arc_cosine import AT_ONE, kernel_matrix, off_diagonal_times
+>>>>>>> Stashed changes
 from mdlsweep.theory.spectrum import approx_eigenvalues
 
 #: The share of ‖R‖_F² that covers the rounding of a pass, some ten times the most that tests observe.
@@ -19,17 +22,7 @@ ALLOWANCE: dict[type, float] = {np.float32: 4e-6, np.float64: 1e-11}
 
 def fisher_matrix(W: np.ndarray) -> np.ndarray:
     """J (m×m): J_ij = |w_i||w_j| κ(t), κ(t) = (√(1−t²) + (π − arccos t) t)/2π, with t their cosine."""
-    norms, unit = polar(W)
-    m, step = len(norms), WIDE * lanes(np.float64)
-    all_norms, all_units = padded(norms, np.float64, step), padded(unit, np.float64, step, 1)
-    J, height = np.empty((m, m)), max(1, 2**15 // m)
-    for start in range(0, m, height):
-        part = slice(start, start + height)
-        t = unit[part] @ all_units.T
-        low_rank = (1 / (2 * math.pi) + t * (1 / 4 + t / (4 * math.pi))) * (norms[part, None] * all_norms)
-        fill_remainder(t, norms[part], all_norms, COEFFICIENTS[np.float64])
-        np.add(t[:, :m], low_rank[:, :m], out=J[part])
-    return J
+    return kernel_matrix(W)
 
 
 def remainder_diagonal(W: np.ndarray) -> np.ndarray:
