@@ -74,15 +74,9 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, row: in
     )
 
 
-<<<<<<< Updated upstream
-def _places(kind: Vector, context: Any, builder: Any, *call: Any) -> list[Any]:
-    """Where the registers of a vector lie, if it starts at `array[i, j]`."""
-    rows = (_address(context, builder, *call, row) for row in range(kind.rows))
-=======
 def _places(kind: Vector, context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
     """Where the registers of a vector lie, if it starts at `array[i, j]`."""
     rows = (_address(context, builder, signature, arguments, row) for row in range(kind.rows))
->>>>>>> Stashed changes
     firsts = (builder.bitcast(row, kind.register.as_pointer()) for row in rows)
     return [builder.gep(first, [_index(k)]) for first in firsts for k in range(kind.registers)]
 

@@ -7,13 +7,7 @@ from scipy.linalg import lapack, qr
 
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.methods import single_is_enough
-<<<<<<< Updated upstream
-from mdlsweep.numerics.arc_cosine import AT_ONE, COEFFICIENTS, fill_remainder, off_diagonal_times, polar
-from mdlsweep.numerics.block_product import WIDE
-from mdlsweep.numerics.vectors import lanes, padded
-=======
 from mdlsweep.numerics.arc_cosine import AT_ONE, kernel_matrix, off_diagonal_times
->>>>>>> Stashed changes
 from mdlsweep.theory.spectrum import approx_eigenvalues
 
 #: The share of ‖R‖_F² that covers the rounding of a pass, some ten times the most that tests observe.
