@@ -29,6 +29,7 @@ class Outline(NamedTuple):
     columns: int
     bytes: int
     dropped: int
+    mean_square: float  # of a row's norm, as read
     methods: dict[str, tuple[str, ...]]  # for its cells' recipes
 
 
@@ -102,5 +103,6 @@ def outline(design: Definition) -> Outline:
         if table.dropped:
             share = f"{table.dropped:,} of {rows + table.dropped:,} rows"
             print(f"table {design.table}: left out {share}, for missing values", file=sys.stderr)
-        _outlines[key] = Outline(rows, columns, table.values.nbytes, table.dropped, methods)
+        square = float(np.einsum("ij,ij->", table.values, table.values, dtype=float)) / rows
+        _outlines[key] = Outline(rows, columns, table.values.nbytes, table.dropped, square, methods)
     return _outlines[key]
