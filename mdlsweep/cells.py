@@ -1,6 +1,9 @@
 """What a study's compute module receives and returns. This file is part of every cell's key."""
 
-from collections.abc import Callable, Mapping
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 #: A cell's coordinates by axis name, and the settings of its recipe.
@@ -14,3 +17,22 @@ Evaluate = Callable[[Cell], Values]
 
 class Undefined(Exception):
     """The cell does not exist mathematically. The message becomes the cube's `reason`."""
+
+
+class SetUp(threading.local):
+    """The seconds that this thread has spent in `setting_up`."""
+
+    seconds = 0.0
+
+
+SET_UP = SetUp()
+
+
+@contextmanager
+def setting_up() -> Iterator[None]:
+    """Mark work that a process does once, such as compiling, so that it counts in no cell's measured time."""
+    before, start = SET_UP.seconds, time.perf_counter()
+    try:
+        yield
+    finally:
+        SET_UP.seconds = before + time.perf_counter() - start

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import MISSING
 from mdlsweep.sweep.cubes import integrity
-from mdlsweep.sweep.execute.worker import check_own_code
+from mdlsweep.sweep.keys.running_code import check_own_code
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.store.folder import Folder
 

@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import multiprocessing
 import os
 import signal
 import sys
@@ -12,9 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+import psutil
+
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.cubes.integrity import check_cells
-from mdlsweep.sweep.execute.nursery import start_nursery
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.workflow.collector import collect_seldom
 
@@ -23,7 +23,7 @@ WATCH_SECONDS = 0.5
 
 def _stop(*_: object) -> NoReturn:
     """Stop at once. Every finished task is already in the store, and nothing half-made is in place."""
-    for worker in multiprocessing.active_children():
+    for worker in psutil.Process().children():
         worker.kill()
     if sys.stderr.isatty():
         os.write(2, b"\x1b[?25h\n")  # the progress bar hides the cursor
@@ -37,9 +37,7 @@ def _watch(abandoned: Callable[[], bool]) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    if options.step == "compute":
-        start_nursery()
-    else:
+    if options.step != "compute":
         sys.modules["dask"] = None  # type: ignore[assignment]  # xarray would spend half a second importing it
     # Imported here so that the nursery loads its libraries meanwhile, and because workers import this file.
     from mdlsweep.sweep.execute.shard import compute_shard

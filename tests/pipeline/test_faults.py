@@ -118,7 +118,6 @@ def test_a_cell_that_raises_is_recorded_and_alone_tried_again(project):
 def test_a_cell_that_kills_every_worker_fails_alone(project):
     project.configure(seeds=4, seconds=0.001)
     project.order(die=[2, 1, "double", 2])
-    project.env["DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES"] = "0"
     project.run(cores=1)
     assert project.cube().status.values.ravel().tolist() == [1, 1, 3, 1]
 

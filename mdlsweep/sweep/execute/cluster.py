@@ -8,21 +8,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import dask
-from distributed import Client, LocalCluster, utils
+from distributed import Client, LocalCluster
 
 from mdlsweep.errors import SweepError
-from mdlsweep.sweep.execute.nursery import start_nursery
 
 CONNECT_SECONDS = 15
 LOOPBACK = "127.0.0.1"
-
 LOCAL_SETTINGS = {
-    "distributed.worker.multiprocessing-method": "forkserver",
+    # Dask always opens a port for web pages. With no routes, it serves nothing there.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
-    # A long LAPACK call holds the GIL. The nanny, not a missed heartbeat, says when a local worker is dead.
-    "distributed.scheduler.worker-ttl": None,
-    "distributed.admin.tick.limit": "1h",
-    # Fifty wake-ups a second in each process would take the GIL from the tasks.
+    "distributed.scheduler.worker-ttl": None,  # a laptop may sleep
+    "distributed.admin.tick.limit": "1d",
+    # Fifty wake-ups a second would take a core's time from the cells.
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.tick.cycle": "10s",
     "distributed.admin.system-monitor.interval": "10s",
@@ -32,17 +31,16 @@ LOCAL_SETTINGS = {
 
 
 @contextmanager
-def local_client(workers: int) -> Iterator[Client]:
-    """One-thread worker processes that listen on loopback only, on free ports."""
-    start_nursery()
-    utils._forkserver_preload_set = True  # or Dask imports pandas here, only to list it for the nursery
+def local_client(threads: int) -> Iterator[Client]:
+    """A scheduler and a worker inside this process. They talk through memory, so no one else can connect."""
     with (
         dask.config.set(LOCAL_SETTINGS),
         LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
+            n_workers=1,
+            threads_per_worker=threads,
+            processes=False,
+            protocol="inproc://",
             memory_limit=0,  # the driver shares out the machine's memory, so that one task may take most
-            host=LOOPBACK,
             dashboard_address=f"{LOOPBACK}:0",
             worker_dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},

@@ -1,65 +1,79 @@
-"""Feeding tasks to a Dask cluster, a bounded number at a time."""
+"""Feeding tasks to a Dask cluster, a bounded number at a time, and hearing what becomes of them."""
 
 import json
 import math
+import pickle
 import queue
+import signal
 import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from distributed import Client, Future, KilledWorker, get_worker
 
 from mdlsweep.errors import SweepError
+from mdlsweep.sweep.config.axes import spell_point
 from mdlsweep.sweep.execute.cluster import worker_limits
-from mdlsweep.sweep.execute.evaluate import failed
-from mdlsweep.sweep.execute.recording import Record
-from mdlsweep.sweep.execute.tasks import Task, make_tasks, read_inputs
-from mdlsweep.sweep.execute.worker import report
-from mdlsweep.sweep.keys.fingerprint import closure
+from mdlsweep.sweep.execute.evaluate import Outcomes, failure
+from mdlsweep.sweep.execute.process import spell_status
+from mdlsweep.sweep.execute.progress import Progress
+from mdlsweep.sweep.execute.tasks import Task, TaskQueue
+from mdlsweep.sweep.execute.worker import News
 from mdlsweep.sweep.plan.batches import Work
-from mdlsweep.sweep.plan.chains import Chain, link
-from mdlsweep.sweep.plan.planning import check_memory
-from mdlsweep.sweep.plan.resources import IDLE_BYTES
+from mdlsweep.sweep.plan.chains import Chain
+from mdlsweep.sweep.plan.resources import IDLE_BYTES, check_memory
+from mdlsweep.sweep.plan.timings import Timings
 
 POLL_SECONDS = 2
 BACKLOG = 16  # tasks beyond two a thread: what an adaptive cluster sees as its reason to grow
-USABLE = 0.8  # Dask pauses a worker above this share of its memory limit
-DIED = "Each worker that ran this died. Is it short of memory?"
+USABLE = 0.8  # of a worker's memory limit
+#: A task that has taken this many times its prediction, and this many seconds, gives back its other cells.
+OVERDUE = 3, 1.0
+#: A cell that has taken this many times its task's prediction, and this many seconds, is named.
+SLOW = 5, 30.0
 LOST = "lost the Dask scheduler. Stored cells are safe; run again."
 
 
-def _entry() -> Callable[..., dict[str, Any]]:
+def _entry() -> Callable[..., News]:
     """The function that workers run. Being local, it travels by value, so it runs where mdlsweep is not."""
 
     def mdlsweep_task(
-        code: str, payload: str = "", inputs: Any = None, size: float = 0, dask_worker: Any = None
-    ) -> dict[str, Any]:
+        run: str, code: str, task: bytes | None, inputs: Any = None, dask_worker: Any = None
+    ) -> News:
+        """An empty task only checks the worker's code, and None ends the run."""
         this = dask_worker or get_worker()  # `client.run` passes it, and a task does not
-        name = f"{this.name} ({this.address})"
+        name = f"worker {this.name} ({this.address})"
         try:
-            from mdlsweep.sweep.execute.worker import other_code, run_task
-
-            differing = other_code(json.loads(code))
+            from mdlsweep.sweep.execute.worker import end_run, processes, run_task
         except ImportError as error:
-            return {"refusal": f"worker {name} cannot import mdlsweep: {error}"}
-        if differing:
-            return {"refusal": f"worker {name} runs other code in {', '.join(differing[:5])}"}
-        room = USABLE * (this.memory_manager.memory_limit or math.inf) - IDLE_BYTES
-        if not payload or size > room:
+            return {"refusal": f"{name} cannot import mdlsweep: {error}"}
+        if task is None:
+            end_run(run)
             return {}
-        return run_task(json.loads(payload), inputs, size, room)
+        pool = processes(run, json.loads(code))
+        news: News = {"differences": pool.differences}
+        if task and not pool.differences:
+            order = pickle.loads(task)
+            room = USABLE * (this.memory_manager.memory_limit or math.inf) - IDLE_BYTES
+            if order["bytes"] > room:
+                return {"too large": True}
+            news = run_task(pool, order, inputs, room, lambda news: this.log_event(run, (order["key"], news)))
+        if differences := news.get("differences"):
+            return {"refusal": f"{name} runs other code in {', '.join(differences[:5])}"}
+        return news
 
     return mdlsweep_task
 
 
-def _accept(result: Mapping[str, Any]) -> None:
-    if "refusal" in result:
-        raise SweepError(f"{result['refusal']}. Give every worker the driver's mdlsweep, and restart it.")
+def _accept(news: News) -> None:
+    if "refusal" in news:
+        raise SweepError(f"{news['refusal']}. Give every worker the driver's mdlsweep, and restart it.")
 
 
 def _check_workers(work: Sequence[Work], limits: Mapping[str, tuple[int, float]]) -> None:
@@ -68,120 +82,185 @@ def _check_workers(work: Sequence[Work], limits: Mapping[str, tuple[int, float]]
 
 
 @dataclass
-class _Feed:
+class _Flight:
+    """A submitted task. Its cells before `received` are stored, and those from `end` on are given back."""
+
+    task: Task
+    future: Future
+    end: int
+    received: int = 0
+
+    @property
+    def seconds(self) -> float:
+        return self.task.seconds * (self.end - self.received) / len(self.task.places)
+
+
+@dataclass
+class Dispatcher:
     client: Client
-    record: Record
-    tasks: Iterator[Task]
+    run: str
     code: str
     inputs: dict[str, Any]
-    limits: dict[str, tuple[int, float]]
-    memory: float | None
-    ahead: deque[Task] = field(default_factory=deque)
-    #: Dask blames every task that waits on a dying worker. These get a last try, each alone.
-    suspects: list[Task] = field(default_factory=list)
-    flying: dict[Future, Task] = field(default_factory=dict)
-    finished: queue.SimpleQueue[Future] = field(default_factory=queue.SimpleQueue)
-    entry: Callable[..., dict[str, Any]] = field(default_factory=_entry)
-    reserved: float = 0.0
-    submitted: int = 0
+    store: Callable[[Task, Outcomes], None]
+    progress: Progress
+    #: For a cluster on this machine, the bytes that its tasks in flight must share.
+    memory: float | None = None
+    _limits: dict[str, tuple[int, float]] = field(default_factory=dict)
+    _ahead: deque[Task] = field(default_factory=deque)
+    #: Cells whose process was killed, perhaps for the memory that others took. They wait to run alone.
+    _suspects: list[Task] = field(default_factory=list)
+    _flying: dict[str, _Flight] = field(default_factory=dict)
+    _inbox: queue.SimpleQueue[tuple[str, News | None]] = field(default_factory=queue.SimpleQueue)
+    _entry: Callable[..., News] = field(default_factory=_entry)
+    _submitted: int = 0
 
-    def submit(self, task: Task, workers: list[str] | None = None) -> None:
-        self.submitted += 1
-        kind = task.work[0].study.config.kind_name
+    def __enter__(self) -> "Dispatcher":
+        self._limits = worker_limits(self.client)
+        for address, news in self.client.run(
+            self._entry, self.run, self.code, b"", on_error="return"
+        ).items():
+            if not isinstance(news, OSError):  # else the worker has just left
+                _accept(
+                    {"refusal": f"worker {address} failed: {news!r}"} if isinstance(news, Exception) else news
+                )
+        self.client.subscribe_topic(self.run, lambda event: self._inbox.put(tuple(event[1])))
+        # Submitted, not scattered: the scheduler then sends it again if the workers that hold it leave.
+        self.inputs = {
+            name: self.client.submit(pickle.loads, pickle.dumps(data), pure=False) if data else {}
+            for name, data in self.inputs.items()
+        }
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for flight in self._flying.values():
+            flight.future.release()
+        if self.client.status == "running":
+            with suppress(OSError):
+                self.client.unsubscribe_topic(self.run)
+                self.client.run(self._entry, self.run, self.code, None, on_error="ignore")
+
+    @property
+    def threads(self) -> int:
+        return max(1, sum(threads for threads, _ in self._limits.values()))
+
+    def _submit(self, task: Task, workers: list[str] | None = None) -> None:
+        self._submitted += 1
+        # Dask learns the duration of tasks by the first word of their key, and scales a cluster by it.
+        key = f"cells{round(math.log2(1 + task.seconds))}-{uuid.uuid4().hex}"
+        order = {
+            "key": key,
+            "payload": pickle.dumps(task.payload()),
+            "stops": task.stops(),
+            "bytes": task.bytes,
+            "allowance": max(OVERDUE[0] * task.seconds, OVERDUE[1]),
+            "patience": max(SLOW[0] * task.seconds, SLOW[1]),
+        }
         future = self.client.submit(
-            self.entry,
+            self._entry,
+            self.run,
             self.code,
-            json.dumps(task.payload()),  # as text, or Dask would search each list in it for futures
+            pickle.dumps(order),  # as bytes, or Dask would search each list in it for futures
             {name: self.inputs[name] for name in task.studies},
-            task.bytes,
-            # Dask learns the duration of tasks by the first word of their key, and scales a cluster by it.
-            key=f"{kind}{round(math.log2(1 + task.seconds))}-{uuid.uuid4().hex}",
-            priority=-self.submitted,
+            key=key,
+            priority=-self._submitted,
             workers=workers,
             allow_other_workers=bool(workers),
         )
-        self.flying[future] = task
-        self.reserved += task.bytes
-        future.add_done_callback(self.finished.put)
+        self._flying[key] = _Flight(task, future, len(task.places))
+        future.add_done_callback(lambda _: self._inbox.put((key, None)))
 
-    def fill(self) -> None:
-        threads = sum(threads for threads, _ in self.limits.values())
-        while len(self.flying) < (2 * threads + BACKLOG if self.memory is None else max(1, 2 * threads)):
-            task = self.ahead.popleft() if self.ahead else next(self.tasks, None)
-            if task is None:
+    def _fill(self, tasks: TaskQueue) -> None:
+        while len(self._flying) < 2 * self.threads + BACKLOG * (self.memory is None):
+            if (task := self._ahead.popleft() if self._ahead else tasks.take(self.threads)) is None:
                 break
-            if self.flying and self.memory is not None and self.reserved + task.bytes > self.memory:
-                self.ahead.appendleft(task)
+            reserved = sum(flight.task.bytes for flight in self._flying.values())
+            if self._flying and reserved + task.bytes > (self.memory or math.inf):
+                self._ahead.appendleft(task)
                 break
-            self.submit(task)
-        if self.suspects and not self.flying:
-            self.submit(self.suspects.pop())
+            self._submit(task)
+        if self._suspects and not self._flying:
+            self._submit(self._suspects.pop())
 
-    def collect(self, future: Future) -> None:
-        task = self.flying.pop(future)
-        self.reserved -= task.bytes
+    def _give_back(self, flight: _Flight, end: int, tasks: TaskQueue) -> None:
+        if end < flight.end:
+            tasks.add(flight.task.between(end, flight.end))
+            flight.end = end
+
+    def _hear(self, flight: _Flight, news: News, tasks: TaskQueue) -> None:
+        _accept(news)
+        task = flight.task
+        if "outcomes" in news:
+            outcomes = pickle.loads(news["outcomes"])
+            # Dask starts a task again if its worker leaves, and then some cells come twice.
+            if outcomes.start <= flight.received < outcomes.stop:
+                self.store(task, outcomes)
+                tasks.learn(task, outcomes)
+                flight.received = outcomes.stop
+        if "end" in news:
+            self._give_back(flight, max(news["end"], flight.received), tasks)
+        if "slow" in news:
+            number, seconds = news["slow"]
+            study = task.between(number, number + 1)[0].work[0].study
+            cell = spell_point(study.point(np.unravel_index(task.places[number], study.config.shape)))
+            self.progress.say(
+                f"A cell of {study.name} has run for {seconds:,.0f} s, far longer than expected: {cell}"
+            )
+
+    def _blame(self, flight: _Flight, number: int, how: str, alone: bool, tasks: TaskQueue) -> None:
+        """A cell whose process dies is tried once more, by itself. If it dies again, it has failed."""
+        task = flight.task
+        if task.deaths:
+            self.store(task, failure(task.payload(), f"The process that computed this cell died: {how}."))
+            flight.received = flight.end
+        elif flight.received <= number < flight.end:
+            (self._suspects if alone else self._ahead).append(
+                Task(tuple(task.between(number, number + 1)), 1)
+            )
+            self._give_back(flight, number + 1, tasks)
+            flight.end = number
+
+    def _land(self, flight: _Flight, tasks: TaskQueue) -> None:
+        task = flight.task
         try:
-            result = future.result()
-        except KilledWorker:
-            if task.retries < 2:
-                (self.suspects if task.retries else self.ahead).extend(task.singly())
-                return
-            result = report(failed(task.payload(), DIED), {})
+            news = flight.future.result()
+        except KilledWorker:  # whole workers died, so the cell in hand is not known: try each in turn
+            news = {"died": (flight.received, -signal.SIGKILL)}
         except (CancelledError, OSError):
             raise SweepError(LOST) from None
         finally:
-            future.release()
-        _accept(result)
-        if result:
-            self.record(task, result)
+            flight.future.release()
+        self._hear(flight, news, tasks)
+        if "died" in news:
+            number, status = news["died"]
+            if number < 0 <= status:
+                raise SweepError(f"a process for computing cells did not start ({spell_status(status)})")
+            killed = status == -signal.SIGKILL
+            how = spell_status(status) + (", as happens when memory runs out" if killed else "")
+            self._blame(flight, max(number, 0), how, killed, tasks)
+        if "too large" not in news:
+            self._give_back(flight, flight.received, tasks)
         elif any(len(chain.work) > 1 for chain in task.chains):  # its parts need less memory apart
-            self.ahead.extend(Task((Chain.alone(item),)) for item in task.work)
-        else:  # too large for the worker that it went to
-            self.limits = worker_limits(self.client)
-            _check_workers(task.work, self.limits)
+            self._ahead.extend(replace(task, chains=(Chain.alone(item),)) for item in task.work)
+        else:
+            self._limits = worker_limits(self.client)
+            _check_workers(task.work, self._limits)
             needed = (task.bytes + IDLE_BYTES) / USABLE
-            self.submit(task, [at for at, (_, size) in self.limits.items() if size >= needed] or None)
+            self._submit(task, [at for at, (_, size) in self._limits.items() if size >= needed] or None)
 
-    def run(self) -> None:
-        polled = time.monotonic()
-        self.fill()
-        while self.flying:
+    def compute(self, work: Sequence[Work], timings: Timings) -> None:
+        _check_workers(work, self._limits)
+        tasks, polled = TaskQueue(work, timings, self.threads), time.monotonic()
+        self._fill(tasks)
+        while self._flying:
             with suppress(queue.Empty):
-                self.collect(self.finished.get(timeout=POLL_SECONDS))
+                key, news = self._inbox.get(timeout=POLL_SECONDS)
+                if news is None:
+                    self._land(self._flying.pop(key), tasks)
+                elif key in self._flying:
+                    self._hear(self._flying[key], news, tasks)
             if self.client.status != "running":
                 raise SweepError(LOST)
-            if time.monotonic() - polled > POLL_SECONDS:
-                self.limits, polled = worker_limits(self.client), time.monotonic()
-            self.fill()
-
-
-def execute(client: Client, work: Sequence[Work], record: Record, memory: float | None = None) -> None:
-    """Compute and record the work.
-
-    `memory` marks a cluster of fixed size on one machine, whose tasks in flight must share that many bytes.
-    """
-    studies = {item.study.name: item.study for item in work}
-    fingerprints = closure(["mdlsweep.sweep.execute.worker"])
-    for study in studies.values():
-        fingerprints |= study.code
-    code, limits = json.dumps(fingerprints), worker_limits(client)
-    _check_workers(work, limits)
-    for address, result in client.run(_entry(), code, on_error="return").items():
-        if not isinstance(result, OSError):  # else the worker has just left
-            _accept(
-                {"refusal": f"worker {address} failed: {result!r}"}
-                if isinstance(result, Exception)
-                else result
-            )
-    inputs: dict[str, Any] = {}
-    for name, study in studies.items():
-        # Submitted, not scattered: the scheduler then sends it again if the workers that hold it leave.
-        data = read_inputs(study)
-        inputs[name] = client.submit(dict, data, pure=False) if data else {}
-    workers = max(1, sum(threads for threads, _ in limits.values()))
-    feed = _Feed(client, record, make_tasks(link(work, workers), workers), code, inputs, limits, memory)
-    try:
-        feed.run()
-    finally:
-        for future in feed.flying:
-            future.release()
+            if self.memory is None and time.monotonic() - polled > POLL_SECONDS:
+                self._limits, polled = worker_limits(self.client), time.monotonic()
+            self._fill(tasks)
+            self.progress.show(tasks.seconds + sum(f.seconds for f in self._flying.values()), self.threads)

@@ -1,101 +1,154 @@
-"""A task's cells, computed into the rows that the store holds."""
+"""A task's cells, computed one by one into the rows that the store holds."""
 
+import time
 import traceback
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass, field
+from functools import cache, partial
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from mdlsweep.cells import Cell, Evaluate, Undefined
+from mdlsweep.cells import SET_UP, Undefined, Values
 from mdlsweep.memo import remembering
 from mdlsweep.statuses import FAILED, OK, UNDEFINED
+from mdlsweep.sweep.keys.environment import environment
 from mdlsweep.sweep.store.records import Cells, Layout, row_type
+
+#: A long task hands in its finished cells this often, so that a stop loses no more.
+HAND_IN_SECONDS = 30
 
 Payload = Mapping[str, Any]
 
 
-def _outcome(error: BaseException) -> tuple[int, str]:
-    if isinstance(error, Undefined):
-        return UNDEFINED, str(error)
-    return FAILED, "".join(traceback.format_exception(error))
+class Outcomes(NamedTuple):
+    """What came of consecutive cells of a task, from number `start` on."""
+
+    start: int
+    seconds: list[float]
+    #: The study's name, the layout, the cells' numbers, and their rows without their keys.
+    groups: list[tuple[str, Layout, list[int], Cells]]
+    environment: Mapping[str, str]
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.seconds)
 
 
-def _values(evaluate: Evaluate, cell: Cell, layout: Layout) -> tuple[list[float], np.ndarray]:
-    values = evaluate(cell)
-    if unknown := set(values).difference(layout["scalars"], layout["vectors"]):
-        raise KeyError(f"the study does not declare {sorted(unknown)}")
-    length = max((len(values[name]) for name in layout["vectors"] if name in values), default=0)
-    vectors = np.empty((length, len(layout["vectors"])))
-    for column, name in enumerate(layout["vectors"]):
-        vectors[:, column] = values.get(name, np.nan)
-    return [float(values.get(name, np.nan)) for name in layout["scalars"]], vectors
+@dataclass
+class _Rows:
+    """Cells of one study and layout."""
+
+    study: str
+    layout: Layout
+    numbers: list[int] = field(default_factory=list)
+    _rows: list[tuple[int, int, list[float]]] = field(default_factory=list)
+    _vectors: list[np.ndarray] = field(default_factory=list)
+    _notes: list[str] = field(default_factory=list)
+
+    def add(self, number: int, values: Values) -> None:
+        scalars, vectors = self.layout["scalars"], self.layout["vectors"]
+        if unknown := set(values).difference(scalars, vectors):
+            raise KeyError(f"the study does not declare {sorted(unknown)}")
+        row = [float(values.get(name, np.nan)) for name in scalars]
+        if length := max((len(values[name]) for name in vectors if name in values), default=0):
+            block = np.empty((length, len(vectors)))
+            for column, name in enumerate(vectors):
+                block[:, column] = values.get(name, np.nan)
+            self._vectors.append(block)
+        self._rows.append((OK, length, row))
+        self.numbers.append(number)
+
+    def add_note(self, number: int, status: int, note: str) -> None:
+        self._rows.append((status, 0, [np.nan] * len(self.layout["scalars"])))
+        self._notes.append(note)
+        self.numbers.append(number)
+
+    def group(self) -> tuple[str, Layout, list[int], Cells]:
+        rows = np.zeros(len(self._rows), row_type(self.layout))
+        rows["status"], rows["length"], rows["scalars"] = zip(*self._rows, strict=True)
+        vectors = np.concatenate([np.empty((0, len(self.layout["vectors"]))), *self._vectors])
+        return self.study, self.layout, self.numbers, Cells(rows, vectors, self._notes)
 
 
-def blank_rows(payload: Payload, study: str) -> np.ndarray:
-    """The rows of a task's cells of one study, in the order of computing, with their keys and no values."""
-    layout = payload["studies"][study]["layout"]
-    blocks = []
-    for chain in payload["chains"]:
-        if parts := [part for part in chain["parts"] if part["study"] == study]:
-            recipes = [recipe for part in parts for recipe in part["recipes"]]
-            block = np.zeros((len(chain["seeds"]), len(recipes)), row_type(layout))
-            block["coordinates"] = np.array([at for part in parts for at in part["coordinates"]], np.uint64)
-            seeds = np.array(chain["seeds"], dtype=np.float64).view(np.uint64)
-            block["coordinates"][:, :, layout["axes"].index("seed")] = seeds[:, None]
-            block["recipe"] = np.array(recipes, dtype=np.uint64)
-            block["scalars"] = np.nan
-            blocks.append(block.ravel())
-    return np.concatenate(blocks)
+@dataclass
+class _Finished:
+    """The cells that are computed, and not yet handed in."""
+
+    payload: Payload
+    start: int
+    seconds: list[float] = field(default_factory=list)
+    since: float = field(default_factory=time.perf_counter)
+    _rows: dict[tuple[Any, ...], _Rows] = field(default_factory=dict)
+
+    def rows(self, study: str, values: Values) -> _Rows:
+        """A kind that declares no values stores whichever each cell returns."""
+        layout = self.payload["studies"][study]["layout"]
+        free = () if layout["scalars"] or layout["vectors"] else values.items()
+        columns = tuple((name, isinstance(value, np.ndarray)) for name, value in free)
+        if (study, columns) not in self._rows:
+            scalars, vectors = (sorted(name for name, long in columns if long is b) for b in (False, True))
+            own = {**layout, "scalars": scalars, "vectors": vectors} if columns else layout
+            self._rows[study, columns] = _Rows(study, own)
+        return self._rows[study, columns]
+
+    def outcomes(self) -> Outcomes:
+        groups = [rows.group() for rows in self._rows.values() if rows.numbers]
+        return Outcomes(self.start, self.seconds, groups, environment())
 
 
-class _Filling:
-    """One study's rows of a task."""
+def one_thread() -> AbstractContextManager[Any]:
+    """BLAS rounds by its number of threads, so every cell is computed on one."""
+    import_module("scipy.linalg")  # SciPy has a BLAS of its own, which must be loaded to be limited
+    return threadpool_limits(1)
 
-    def __init__(self, payload: Payload, study: str, inputs: Mapping[str, Any]) -> None:
-        self._layout, self._inputs = payload["studies"][study]["layout"], inputs
-        self._prepare = import_module(payload["studies"][study]["module"]).prepare
-        self._rows, self._done = blank_rows(payload, study), 0
-        self._vectors = [np.empty((0, len(self._layout["vectors"])))]
-        self._notes: list[str] = []
 
-    def add(self, cells: Sequence[Cell]) -> None:
-        """A cell that raises is recorded as failed, and the others go on."""
-        status, length, scalars = self._rows["status"], self._rows["length"], self._rows["scalars"]
-        evaluate = None
-        for row, cell in enumerate(cells, self._done):
+def _cells(payload: Payload, inputs: Mapping[str, Any]) -> Generator[tuple[str, Callable[[], Values]]]:
+    """Each cell's study, and a call that computes it. A batch is prepared when first needed."""
+    modules = {name: import_module(study["module"]) for name, study in payload["studies"].items()}
+    for draws, batches in payload["chains"]:
+        for draw in draws:
+            with remembering() if len(batches) > 1 else nullcontext():
+                for study, cells in batches:
+                    batch = [cell | draw for cell in cells]
+                    prepared = cache(partial(modules[study].prepare, batch, inputs[study]))
+                    for cell in batch:
+                        yield study, partial(lambda prepared, cell: prepared()(cell), prepared, cell)
+
+
+def evaluate(
+    payload: Payload,
+    inputs: Mapping[str, Any],
+    proceed: Callable[[int], bool] = lambda number: True,
+    caught: tuple[type[BaseException], ...] = (Exception, SystemExit),
+) -> Iterator[Outcomes]:
+    """Compute cells for as long as `proceed` allows. One that raises has failed, and the others go on."""
+    finished = _Finished(payload, 0)
+    with closing(_cells(payload, inputs)) as cells:
+        for number, (study, compute) in enumerate(cells):
+            if time.perf_counter() - finished.since > HAND_IN_SECONDS:
+                yield finished.outcomes()
+                finished = _Finished(payload, number)
+            if not proceed(number):
+                break
+            start = time.perf_counter() - SET_UP.seconds
             try:
-                evaluate = evaluate or self._prepare(cells, self._inputs)
-                scalars[row], block = _values(evaluate, cell, self._layout)
-                status[row], length[row] = OK, len(block)
-                if len(block):
-                    self._vectors.append(block)
-            except (Exception, SystemExit) as error:
-                status[row], note = _outcome(error)
-                self._notes.append(note)
-        self._done += len(cells)
-
-    def cells(self) -> Cells:
-        return Cells(self._rows, np.concatenate(self._vectors), self._notes)
+                values = compute()
+                finished.rows(study, values).add(number, values)
+            except Undefined as reason:
+                finished.rows(study, {}).add_note(number, UNDEFINED, str(reason))
+            except caught as error:
+                finished.rows(study, {}).add_note(number, FAILED, "".join(traceback.format_exception(error)))
+            finished.seconds.append(time.perf_counter() - SET_UP.seconds - start)
+    yield finished.outcomes()
 
 
-def compute(payload: Payload, inputs: Mapping[str, Mapping[str, Any]]) -> dict[str, Cells]:
-    """A task's cells by study, given each study's inputs."""
-    studies = {name: _Filling(payload, name, inputs[name]) for name in payload["studies"]}
-    for chain in payload["chains"]:
-        for seed in chain["seeds"]:
-            with remembering() if len(chain["parts"]) > 1 else nullcontext():
-                for part in chain["parts"]:
-                    studies[part["study"]].add([{**cell, "seed": seed} for cell in part["cells"]])
-    return {name: study.cells() for name, study in studies.items()}
-
-
-def failed(payload: Payload, note: str) -> dict[str, Cells]:
-    """The cells of a task that could not be run to its end."""
-    found = {}
-    for name in payload["studies"]:
-        rows = blank_rows(payload, name)
-        rows["status"] = FAILED
-        found[name] = Cells(rows, np.empty((0, 0)), [note] * len(rows))
-    return found
+def failure(payload: Payload, note: str) -> Outcomes:
+    """The outcome of a task of one cell that could not be run to its end."""
+    ((name, study),) = payload["studies"].items()
+    rows = _Rows(name, study["layout"])
+    rows.add_note(0, FAILED, note)
+    return Outcomes(0, [np.nan], [rows.group()], {})

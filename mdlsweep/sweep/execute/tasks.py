@@ -1,36 +1,47 @@
-"""Tasks: batches of work in plain data, as a worker receives them."""
+"""Tasks: the cells that a worker is given at one time, and the queue that makes them."""
 
-import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+import heapq
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
-from mdlsweep.errors import SweepError
-from mdlsweep.sweep.execute.worker import check_own_code
-from mdlsweep.sweep.keys.recipes import key_study, layout
+import numpy as np
+
+from mdlsweep.sweep.execute.evaluate import Outcomes, Payload
+from mdlsweep.sweep.keys.recipes import layout
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.plan.batches import Work
-from mdlsweep.sweep.plan.chains import Chain
+from mdlsweep.sweep.plan.batches import SPLIT_SECONDS, Work
+from mdlsweep.sweep.plan.chains import Chain, link
+from mdlsweep.sweep.plan.timings import Timings
+from mdlsweep.sweep.store.records import Cells, Layout
 
-# Long enough that scheduling is cheap; short enough that workers finish together and a kill loses little.
+#: Tasks are long enough that scheduling is cheap, and short enough that workers finish together.
 SHORTEST, LONGEST = 0.2, 10.0
-TASKS_PER_WORKER = 25
+MOST_CELLS = 20_000
+#: A chain's seeds are taken in this many rounds, unless a round would be shorter than this.
+ROUNDS, SHORTEST_ROUND = 32, 0.02
 
 
-def _part(item: Work) -> dict[str, Any]:
-    study = item.study
-    return {
-        "study": study.name,
-        "cells": [study.cell(index) for index in item.index.tolist()],
-        "coordinates": study.coordinate_codes(item.index).tolist(),
-        "recipes": study.recipe_codes[tuple(item.index.T)].tolist(),
-    }
+class Computed(NamedTuple):
+    """Some cells of one study, ready for the store."""
+
+    study: Study
+    layout: Layout
+    cells: Cells
+    environment: Mapping[str, str]
+
+
+Record = Callable[[Computed], None]
 
 
 @dataclass(frozen=True)
 class Task:
+    """Its cells are numbered in the order of computing: by chain, then by seed, then by batch."""
+
     chains: tuple[Chain, ...]
-    retries: int = 0  # after its workers died
+    deaths: int = 0  # of the processes that tried it
 
     @property
     def work(self) -> list[Work]:
@@ -40,7 +51,7 @@ class Task:
     def studies(self) -> dict[str, Study]:
         return {item.study.name: item.study for item in self.work}
 
-    @property
+    @cached_property
     def seconds(self) -> float:
         return sum(chain.seconds for chain in self.chains)
 
@@ -48,43 +59,123 @@ class Task:
     def bytes(self) -> float:
         return max(chain.cost.bytes for chain in self.chains)
 
-    def singly(self) -> list["Task"]:
-        """A task for each batch and seed, so that one that kills its worker takes no other with it."""
-        return [Task((one,), self.retries + 1) for item in self.work for one in Chain.alone(item).pieces(0)]
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where each cell stands in its study's flattened grid."""
+        blocks = (np.hstack([item.every_place() for item in chain.work]) for chain in self.chains)
+        return np.concatenate([block.ravel() for block in blocks])
 
-    def payload(self) -> dict[str, Any]:
+    def _numbers(self) -> Iterator[tuple[Chain, list[np.ndarray]]]:
+        """Each chain with, for each of its batches, the numbers of its cells in a row for each seed."""
+        start = 0
+        for chain in self.chains:
+            ends = np.cumsum([len(item.places) for item in chain.work])
+            numbers = start + np.arange(chain.seeds * ends[-1]).reshape(chain.seeds, -1)
+            yield chain, np.split(numbers, ends[:-1], axis=1)
+            start += numbers.size
+
+    def between(self, start: int, stop: int) -> list[Chain]:
+        """The chains of the cells numbered from `start` up to `stop`."""
+        found = []
+        for chain, numbers in self._numbers():
+            inside = [(start <= own) & (own < stop) for own in numbers]
+            whole = np.hstack(inside).all(axis=1)
+            if len(seeds := np.flatnonzero(whole)):
+                found.append(chain.of_seeds(slice(seeds[0], seeds[-1] + 1)))
+            for item, mask in zip(chain.work, inside, strict=True):
+                for row in np.flatnonzero(mask.any(axis=1) & ~whole):
+                    found.append(Chain.alone(replace(item, seeds=item.seeds[row : row + 1]).part(mask[row])))
+        return found
+
+    def payload(self) -> Payload:
         studies = {
             name: {"module": study.config.module("compute"), "layout": layout(study.config)}
             for name, study in self.studies.items()
         }
         chains = []
         for chain in self.chains:
-            first = chain.work[0]
-            seeds = [first.study.config.grid["seed"][i] for i in first.seeds.tolist()]
-            chains.append({"seeds": seeds, "parts": list(map(_part, chain.work))})
+            seeds = chain.work[0].study.config.grid.get("seed")
+            draws = [{"seed": seeds[i]} if seeds else {} for i in chain.work[0].seeds.tolist()]
+            batches = [(w.study.name, list(map(w.study.cell, w.index().tolist()))) for w in chain.work]
+            chains.append((draws, batches))
         return {"studies": studies, "chains": chains}
 
+    def stops(self) -> list[int]:
+        """Where the task can end early and repeat little work: after a seed, or after users' code."""
+        found = []
+        for chain, numbers in self._numbers():
+            found += [own[:, item.users].ravel() for item, own in zip(chain.work, numbers, strict=True)]
+            found.append(numbers[-1][:, -1])
+        return list(np.unique(np.concatenate(found) + 1).tolist())
 
-def make_tasks(chains: Sequence[Chain], workers: int) -> Iterator[Task]:
-    """Tasks, in the order of the chains. They are made as they are needed, since there may be millions."""
-    even = sum(chain.seconds for chain in chains) / (TASKS_PER_WORKER * workers)
-    target = min(max(even, SHORTEST), LONGEST)
-    batch, seconds = [], 0.0
-    for chain in chains:
-        for piece in chain.pieces(target):
-            batch.append(piece)
-            if (seconds := seconds + piece.seconds) >= target / 2:
-                yield Task(tuple(batch))
-                batch, seconds = [], 0.0
-    if batch:
-        yield Task(tuple(batch))
+    def computed(self, outcomes: Outcomes) -> Iterator[Computed]:
+        for name, columns, numbers, cells in outcomes.groups:
+            study = self.studies[name]
+            index = np.unravel_index(self.places[numbers], study.config.shape)
+            cells.rows["coordinates"] = study.coordinate_codes(np.column_stack(index))
+            cells.rows["recipe"] = study.recipe_codes[index]
+            yield Computed(study, columns, cells, outcomes.environment)
+
+    def measured(self, outcomes: Outcomes) -> Iterator[tuple[Work, float, np.ndarray]]:
+        """The arguments of `Timings.learn`, for each batch."""
+        seconds = np.full(len(self.places), np.nan)
+        seconds[outcomes.start : outcomes.stop] = outcomes.seconds
+        for chain, numbers in self._numbers():
+            yield from zip(chain.work, chain.counted, (seconds[own] for own in numbers), strict=True)
 
 
-def read_inputs(study: Study) -> dict[str, Any]:
-    """The study's data files. They and their readers must still be those that its keys were made from."""
-    inputs = dict(study.config.kind.inputs(study.config.settings))
-    check_own_code({name: mark for name, mark in study.keys.assembly.items() if name in sys.modules})
-    now = key_study(study.config).keys
-    if (now.labels, now.recipe_grid) != (study.keys.labels, study.keys.recipe_grid):
-        raise SweepError(f"the code or data of {study.name} changed since this run was planned; run it again")
-    return inputs
+class TaskQueue:
+    """The work that no worker has yet. Each task is made when it is needed, by the latest measured times.
+
+    The seeds of all chains advance together, so that a sweep which is stopped is a smaller, even sweep.
+    """
+
+    def __init__(self, work: Iterable[Work], timings: Timings, workers: int) -> None:
+        self.timings = timings
+        self.seconds = self._taken = 0.0
+        self._heap: list[tuple[float, float, int, Chain]] = []
+        self._order = itertools.count()
+        self.add(link(list(map(timings.corrected, work)), workers))
+
+    def add(self, chains: Iterable[Chain]) -> None:
+        for chain in chains:
+            first = chain.work[0]
+            progress = first.seeds[0] / len(first.study.config.grid.get("seed", [0]))
+            heapq.heappush(self._heap, (progress, -chain.cost.seconds, next(self._order), chain))
+            self.seconds += chain.seconds
+
+    def _pop(self) -> Chain:
+        *_, chain = heapq.heappop(self._heap)
+        self.seconds = self.seconds - chain.seconds if self._heap else 0.0
+        return Chain(tuple(map(self.timings.corrected, chain.work)), chain.counted)
+
+    def _piece(self, workers: int, room: float) -> tuple[Chain, float]:
+        """The next seeds of the chain that is furthest behind, and how long a task should now be."""
+        chain = self._pop()
+        left, each = self.seconds + chain.seconds, chain.cost.seconds
+        target = min(max(left / (4 * workers), SHORTEST), LONGEST, left / workers)
+        round_size = max(
+            len(chain.work[0].study.config.grid.get("seed", [0])) / ROUNDS, SHORTEST_ROUND / each
+        )
+        width = sum(len(item.places) for item in chain.work)
+        size = max(1, int(min(round_size, target / each, room / width)))
+        if size < chain.seeds:
+            self.add([chain.of_seeds(slice(size, None))])
+        coarse = max(1, min(SPLIT_SECONDS, (left + self._taken) / (2 * workers)))
+        piece, *rest = chain.of_seeds(slice(size)).split(target, coarse, MOST_CELLS)
+        self.add(rest)
+        self._taken += piece.seconds
+        return piece, target
+
+    def take(self, workers: int) -> Task | None:
+        pieces: list[Chain] = []
+        seconds, cells, target = 0.0, 0, np.inf
+        while self._heap and seconds < target / 2 and cells < MOST_CELLS:
+            piece, target = self._piece(workers, MOST_CELLS - cells)
+            pieces.append(piece)
+            seconds, cells = seconds + piece.seconds, cells + sum(item.cells for item in piece.work)
+        return Task(tuple(pieces)) if pieces else None
+
+    def learn(self, task: Task, outcomes: Outcomes) -> None:
+        for measurement in task.measured(outcomes):
+            self.timings.learn(*measurement)

@@ -1,113 +1,120 @@
-"""What a worker does with a task: check its own code, compute the cells, and return them as records."""
+"""What a Dask worker does with a task: it gives the cells to a process of its own, and watches that."""
 
-import hashlib
-import platform
-import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from importlib import import_module
-from importlib.metadata import version
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-from threadpoolctl import ThreadpoolController
+from mdlsweep.sweep.execute.process import CellProcess
+from mdlsweep.sweep.keys.running_code import other_code
 
-from mdlsweep import _STAMPS, _stamp
-from mdlsweep.errors import SweepError
-from mdlsweep.statuses import FAILED
-from mdlsweep.sweep.execute.evaluate import Payload, compute
-from mdlsweep.sweep.keys.fingerprint import module_path, module_source
-from mdlsweep.sweep.store.records import Cells
+WATCH_SECONDS = 0.25
 
-LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
-
-_parsing = threading.Lock()  # in Python 3.11, two threads in `ast.parse` can raise SystemError
+#: Plain data, with any of these keys:
+#: `outcomes`, pickled `Outcomes`; `end`, the number at which the task will now end; `slow`, the number of
+#: a cell and how long it has run; `died`, the number of the cell in hand and the process's exit status;
+#: `differences`, the modules in which this worker differs from the driver.
+News = dict[str, Any]
 
 
-@cache
-def _running(module: str) -> str | None:
-    """The fingerprint of a module as this process runs it, which an edit on disk no longer changes."""
-    path, source = module_path(module), module_source(module)
-    if path is None or source is None:
-        return None
-    if module in sys.modules and _STAMPS.get(path) != _stamp(path):
-        return None  # imported at some unknown time before or after an edit
-    import_module(module)
-    return source.fingerprint
+@dataclass
+class Processes:
+    """The cell processes of one run on this worker. They start anew for each run, and so run today's code."""
 
+    code: Mapping[str, str]
+    _idle: list[CellProcess] = field(default_factory=list)
+    _busy: dict[CellProcess, float] = field(default_factory=dict)
+    _changed: threading.Condition = field(default_factory=threading.Condition)
+    _closed: bool = False
 
-def other_code(expected: Mapping[str, str]) -> list[str]:
-    """The modules in which this process differs from the plan."""
-    with _parsing:
-        return [module for module, fingerprint in expected.items() if _running(module) != fingerprint]
+    @cached_property
+    def differences(self) -> list[str]:
+        return other_code(self.code)
 
-
-def check_own_code(expected: Mapping[str, str]) -> None:
-    if edited := other_code(expected):
-        raise SweepError(f"{edited[0]} was edited while this Python was running; start it again")
-
-
-@cache
-def _pools() -> ThreadpoolController:
-    import_module("scipy.linalg")  # SciPy has a BLAS of its own, which must be loaded to be limited
-    return ThreadpoolController()
-
-
-@cache
-def environment() -> dict[str, str]:
-    """All that decides how this process rounds. Equal environments give equal bits."""
-    kernels = sorted({str(pool.get("architecture")) for pool in _pools().select(user_api="blas").info()})
-    simd = str(np.show_config(mode="dicts")["SIMD Extensions"].get("found"))
-    processor = [platform.machine(), *kernels, hashlib.sha256(simd.encode()).hexdigest()[:6]]
-    return {
-        **{library: version(library) for library in LIBRARIES},
-        "python": platform.python_version(),
-        "system": " ".join([platform.system(), *platform.libc_ver()]).strip(),
-        "processor": " ".join(processor),
-    }
-
-
-class _Admission:
-    """Lets a worker's threads run tasks together only within its memory, and with BLAS on one thread."""
-
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._sizes: list[float] = []
-        self._limits = ExitStack()
+    def start(self, count: int) -> None:
+        self._idle += [CellProcess(self.code) for _ in range(count)]
 
     @contextmanager
-    def __call__(self, size: float, room: float) -> Iterator[None]:
+    def lend(self, size: float, room: float) -> Iterator[CellProcess]:
+        """A process for a task of `size` bytes, once the tasks in hand leave that much of `room`."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._sizes or sum(self._sizes) + size <= room)
-            if not self._sizes:
-                self._limits.enter_context(_pools().limit(limits=1))
-            self._sizes.append(size)
+            self._changed.wait_for(lambda: not self._busy or sum(self._busy.values()) + size <= room)
+            if self._closed:
+                raise RuntimeError("the run has ended")
+            process = self._idle.pop(0) if self._idle else CellProcess(self.code)
+            self._busy[process] = size
         try:
-            yield
+            yield process
         finally:
             with self._changed:
-                self._sizes.remove(size)
-                if not self._sizes:
-                    self._limits.close()
+                del self._busy[process]
+                if process.alive:
+                    self._idle.insert(0, process)
                 self._changed.notify_all()
 
-
-admitted = _Admission()
-
-
-def report(studies: Mapping[str, Cells], environment: Mapping[str, str]) -> dict[str, Any]:
-    """A task's result in plain data."""
-    return {
-        "records": {name: cells.encode() for name, cells in studies.items()},
-        "cells": sum(len(cells.rows) for cells in studies.values()),
-        "failed": sum(int((cells.rows["status"] == FAILED).sum()) for cells in studies.values()),
-        "environment": environment,
-    }
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            for process in self._busy:
+                process.kill()
+            idle, self._idle = self._idle, []
+        for process in idle:
+            process.dismiss()
+        for process in idle:
+            process.close()
 
 
-def run_task(payload: Payload, inputs: Mapping[str, Any], size: float = 0, room: float = 0) -> dict[str, Any]:
-    """Compute a task of `size` bytes in a process that has `room` bytes for all its tasks."""
-    with admitted(size, room):
-        return report(compute(payload, inputs), environment())
+_runs: dict[str, Processes] = {}
+
+
+def processes(run: str, code: Mapping[str, str]) -> Processes:
+    return _runs.setdefault(run, Processes(code))
+
+
+def end_run(run: str) -> None:
+    processes(run, {}).close()
+
+
+def _watch(process: CellProcess, task: Mapping[str, Any], tell: Callable[[News], None]) -> News:
+    """Past its `allowance` a task gives back the cells that it has not begun, for other workers to take."""
+    began = since = time.monotonic()
+    number, patience, allowance = 0, task["patience"], task["allowance"]
+    news: News = {}
+    while (message := process.receive(0.01 if news else WATCH_SECONDS)) != b"":
+        if news:  # it was not the task's last
+            tell(news)
+        news = {"outcomes": message} if message else {}
+        now = time.monotonic()
+        if now - began > allowance:
+            tell({"end": process.end_early(task["stops"])})
+            allowance = float("inf")
+        if process.number != number:
+            number, since, patience = process.number, now, task["patience"]
+        elif now - since > patience:
+            tell({"slow": (number, now - since)})
+            patience *= 4
+    return news
+
+
+def run_task(
+    pool: Processes,
+    task: Mapping[str, Any],
+    inputs: Mapping[str, Any],
+    room: float,
+    tell: Callable[[News], None],
+) -> News:
+    """Compute a task on a worker that has `room` bytes for all its tasks. `tell` reports before the end."""
+    with pool.lend(task["bytes"], room) as process:
+        number = -1
+        try:
+            if differences := process.differences():
+                process.close()
+                return {"differences": differences}
+            process.start(task["payload"], inputs, task["stops"][-1])
+            number = 0
+            return _watch(process, task, tell)
+        except (EOFError, OSError):
+            return {"died": (number or process.number, process.close())}

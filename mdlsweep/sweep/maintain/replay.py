@@ -13,13 +13,12 @@ from mdlsweep.statuses import OK, STATUSES, reasons
 from mdlsweep.sweep.config.axes import suggest
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.cubes.load import load
-from mdlsweep.sweep.execute.evaluate import compute
-from mdlsweep.sweep.execute.tasks import Task
-from mdlsweep.sweep.execute.worker import admitted
+from mdlsweep.sweep.execute.evaluate import one_thread
+from mdlsweep.sweep.execute.shard import compute_work
+from mdlsweep.sweep.execute.tasks import Computed
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.maintain.verify import cell_values, disagreements
 from mdlsweep.sweep.plan.batches import single_cell
-from mdlsweep.sweep.plan.chains import Chain
 
 
 def replay(results: str | os.PathLike[str], study: str, /, **coordinates: Any) -> xr.Dataset:
@@ -40,9 +39,10 @@ def replay(results: str | os.PathLike[str], study: str, /, **coordinates: Any) -
         )
 
     keyed, inputs = key_study(config), config.kind.inputs(config.settings)
-    with admitted(0, 0):
-        task = Task((Chain.alone(single_cell(keyed, index)),))
-        cells = compute(task.payload(), {keyed.name: inputs})[keyed.name]
+    with one_thread():
+        computed: list[Computed] = []
+        compute_work([single_cell(keyed, index)], computed.append, 0)
+        cells = computed[0].cells
         if cells.notes:
             raise SweepError(f"today's code no longer gives this cell: {cells.notes[0]}")
         (now,) = cell_values(cells, config)

@@ -9,15 +9,13 @@ import numpy as np
 
 from mdlsweep.sweep.config.axes import spell_point
 from mdlsweep.sweep.config.studies import StudyConfig
-from mdlsweep.sweep.execute.recording import Record
-from mdlsweep.sweep.execute.tasks import Task
-from mdlsweep.sweep.keys.recipes import layout
+from mdlsweep.sweep.execute.tasks import Computed, Record
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work, find_work
 from mdlsweep.sweep.plan.shards import new_run_name
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.lookup import Match, difference, is_done, matches
-from mdlsweep.sweep.store.records import Cells, frames
+from mdlsweep.sweep.store.records import Cells
 from mdlsweep.sweep.store.segments import Writer, segments
 
 TOLERANCE = 1e-8, 1e-12
@@ -144,9 +142,9 @@ def verify(
                     header["environment"] if current and "adopted" not in header else None,
                 )
 
-    def compare(study: Study, record: bytes, theirs: Mapping[str, str]) -> None:
+    def compare(computed: Computed) -> None:
+        study, _, cells, theirs = computed
         verdict = verdicts[study.name]
-        cells = Cells.decode([frame for frame in frames(record) if frame], layout(study.config))
         _, where = study.locate(cells.rows["coordinates"])
         for *index, now in zip(*where, cell_values(cells, study.config), strict=True):
             then, environment = stored[study.name, *index]
@@ -157,12 +155,8 @@ def verify(
             verdict.sampled += 1
             verdict.identical += not disagreements(then, now, None)
 
-    def record(task: Task, result: Mapping[str, Any]) -> None:
-        for name, study in task.studies.items():
-            compare(study, result["records"][name], result["environment"])
-
     if work:
-        compute(work, record)
+        compute(work, compare)
     return list(verdicts.values())
 
 

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -21,8 +22,8 @@ PIECES_PER_SHARD = 200
 class Chain:
     #: All have the same seeds, in the same order.
     work: tuple[Work, ...]
-    #: What each takes for one seed, after those before it.
-    times: tuple[float, ...]
+    #: What counts of operations predict of each for one seed, after those before it.
+    counted: tuple[float, ...]
 
     @classmethod
     def alone(cls, item: Work) -> "Chain":
@@ -31,6 +32,11 @@ class Chain:
     @property
     def seeds(self) -> int:
         return len(self.work[0].seeds)
+
+    @cached_property
+    def times(self) -> list[float]:
+        """`counted`, as corrected by measured times."""
+        return [w.factor * own + w.users_seconds for w, own in zip(self.work, self.counted, strict=True)]
 
     @property
     def cost(self) -> Cost:
@@ -42,12 +48,25 @@ class Chain:
     def seconds(self) -> float:
         return sum(self.times) * self.seeds
 
+    def of_seeds(self, which: slice) -> "Chain":
+        return Chain(tuple(replace(item, seeds=item.seeds[which]) for item in self.work), self.counted)
+
     def pieces(self, seconds: float) -> Iterator["Chain"]:
         """The same chain in runs of seeds that take about that long."""
         size = max(1, math.floor(seconds / sum(self.times)))
-        for start in range(0, self.seeds, size):
-            run = slice(start, start + size)
-            yield Chain(tuple(replace(item, seeds=item.seeds[run]) for item in self.work), self.times)
+        return (self.of_seeds(slice(start, start + size)) for start in range(0, self.seeds, size))
+
+    def split(self, fine: float, coarse: float, cells: float = math.inf) -> list["Chain"]:
+        """Chains that take at most `coarse` seconds for one seed, where little is lost by that.
+
+        Where users' code takes most of the time, little is shared, and the limit is `fine`.
+        """
+        mostly_users = 2 * sum(item.users_seconds for item in self.work) > self.cost.seconds
+        limit = min(fine, coarse) if mostly_users else coarse
+        large = any(len(item.places) > cells for item in self.work)
+        if not large and (self.cost.seconds <= limit or (len(self.work) > 1 and not mostly_users)):
+            return [self]
+        return [Chain.alone(part) for item in self.work for part in item.split(limit, cells)]
 
 
 def _by_seeds(family: Sequence[Work]) -> Iterator[list[Work]]:
@@ -71,11 +90,12 @@ def _cut(work: Sequence[Work], longest: float) -> Iterator[Chain]:
     for i, item in enumerate(work):
         alone, _, reusable = item.cost
         seconds = alone - sum(min(part, kept.get(name, 0)) for name, part in reusable.items())
-        if total + seconds > max(longest, STRETCH * max(largest, alone)):
+        if total + item.factor * seconds > max(longest, STRETCH * max(largest, item.factor * alone)):
             yield Chain(tuple(work[start:i]), tuple(times))
             start, times, total, largest, kept, seconds = i, [], 0.0, 0.0, {}, alone
         times.append(seconds)
-        total, largest, kept = total + seconds, max(largest, alone), kept | dict(reusable)
+        total, largest = total + item.factor * seconds, max(largest, item.factor * alone)
+        kept |= reusable
     yield Chain(tuple(work[start:]), tuple(times))
 
 
@@ -84,8 +104,8 @@ def link(work: Sequence[Work], takers: int = 1) -> list[Chain]:
     chains = [Chain.alone(item) for item in work if not item.cost.reusable]
     families: dict[Hashable, list[tuple[float, Work]]] = {}
     for item in (item for item in work if item.cost.reusable):
-        kind, point = item.study.config.kind, item.study.point(item.index[0])
-        apart = {axis: value for axis, value in point.items() if axis not in ("seed", *kind.shared)}
+        kind = item.study.config.kind
+        apart = {axis: values[0] for axis, values in item.grid.items() if axis not in kind.shared}
         size = apart.pop(kind.nested)
         families.setdefault((kind.nested, *apart.items()), []).append((size, item))
     alike = [
@@ -102,11 +122,14 @@ def link(work: Sequence[Work], takers: int = 1) -> list[Chain]:
 def deal(work: Sequence[Work], shards: int) -> list[list[Chain]]:
     """Shards of balanced cost: each piece goes to the lightest so far. None is empty."""
     chains = link(work, shards)
+    if shards == 1:
+        return [chains] if chains else []
     size = sum(chain.seconds for chain in chains) / (shards * PIECES_PER_SHARD)
+    coarse = max(1, size * PIECES_PER_SHARD / 2)
     dealt: list[list[Chain]] = [[] for _ in range(shards)]
     loads = [(0.0, shard) for shard in range(shards)]
-    for chain in chains:
-        for piece in chain.pieces(size) if shards > 1 else [chain]:
+    for chain in (part for whole in chains for part in whole.split(size, coarse)):
+        for piece in chain.pieces(size):
             load, shard = loads[0]
             heapq.heapreplace(loads, (load + piece.seconds, shard))
             dealt[shard].append(piece)

@@ -16,7 +16,8 @@ from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work, find_work
 from mdlsweep.sweep.plan.chains import Chain, link
-from mdlsweep.sweep.plan.resources import IDLE_BYTES
+from mdlsweep.sweep.plan.resources import IDLE_BYTES, check_memory
+from mdlsweep.sweep.plan.timings import Timings
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.lookup import is_done, survey
 from mdlsweep.sweep.store.manifest import earlier_studies
@@ -75,7 +76,9 @@ class Plan:
         return {item.study.name: item.summary(chains) for item in self.studies}
 
 
-def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[Segment]) -> StudyPlan:
+def _plan_study(
+    study: Study, earlier: list[Study], folder: Folder, files: list[Segment], timings: Timings
+) -> StudyPlan:
     found = survey(study, files)
     todo = ~is_done(found.status)
     left = int(todo.sum())
@@ -91,24 +94,15 @@ def _plan_study(study: Study, earlier: list[Study], folder: Folder, files: list[
         done=study.config.cells - left,
         failed=int((found.status == FAILED).sum()),
         reasons=found.count_reasons(),
-        work=find_work(study, todo) if left else [],
+        work=list(map(timings.corrected, find_work(study, todo))) if left else [],
         current=not left
         and integrity.is_current(cube, study.keys.digest, integrity.spell_checksum(found.checksum)),
     )
 
 
-def check_memory(work: Sequence[Work], limit: float, holder: str) -> None:
-    largest = max(work, key=lambda item: item.cost.bytes, default=None)
-    if largest and largest.cost.bytes + IDLE_BYTES > limit:
-        raise SweepError(
-            f"studies.{largest.study.name}: the task at {largest.describe()} needs "
-            f"{(largest.cost.bytes + IDLE_BYTES) / 1e9:,.1f} GB of memory, and {holder} {limit / 1e9:,.1f} GB"
-        )
-
-
 def _check_time(work: Sequence[Work]) -> None:
     for item in work:
-        if (days := item.cost.seconds / 86_400) > MAX_DAYS:
+        if (days := item.seconds / 86_400) > MAX_DAYS:
             raise SweepError(
                 f"studies.{item.study.name}: the task at {item.describe()} would take {days:,.0f} days "
                 f"on its one core, and the limit is {MAX_DAYS}"
@@ -135,7 +129,10 @@ def make_plan(config: Config, elsewhere: bool = False) -> Plan:
     _check_ours(folder, config)
     studies = [key_study(study) for study in config.studies]
     files = {study.kind_name: segments(folder.store, study.kind_name) for study in config.studies}
-    plans = [_plan_study(s, studies[:i], folder, files[s.config.kind_name]) for i, s in enumerate(studies)]
+    timings = Timings.read(folder)
+    plans = [
+        _plan_study(s, studies[:i], folder, files[s.config.kind_name], timings) for i, s in enumerate(studies)
+    ]
     plan = Plan(config, plans, [file for kind in files.values() for file in kind if file.damaged])
     for segment in plan.damaged:
         print(f"warning: {segment.path} is damaged; a run recomputes the cells that it lost", file=sys.stderr)

@@ -1,18 +1,27 @@
-"""What a job asks of a cluster, from the cost model."""
+"""What a job asks of a cluster, and how many workers it starts in what it was given."""
 
 import heapq
 import math
+import resource
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+import psutil
+
+from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.studies import Run
 from mdlsweep.sweep.keys.study import Study
+from mdlsweep.sweep.plan.batches import Work
 from mdlsweep.sweep.plan.chains import Chain
 
 IDLE_BYTES = 350e6  # a driver or a worker, with its libraries loaded
 SECONDS_PER_CPU = 600
 MAX_CPUS = 32
 START_MINUTES = 10  # imports from a network disk, and Numba's first compilation
+SECONDS_PER_WORKER = 0.5  # less work than this does not repay starting a process
+FILES_PER_WORKER, OTHER_FILES = 3, 32
 MARGIN = 2  # the cost model's error
 
 
@@ -55,3 +64,47 @@ def cube_request(studies: Sequence[Study]) -> Request:
         width = len(kind.scalars) + len(kind.variables) + 2 * len(kind.vectors) * study.keys.vector_length
         values += study.config.cells * width
     return _request(1, 3 * IDLE_BYTES + 16 * values, values / 1e6)
+
+
+def check_memory(work: Sequence[Work], limit: float, holder: str) -> None:
+    largest = max(work, key=lambda item: item.cost.bytes, default=None)
+    if largest and largest.cost.bytes + IDLE_BYTES > limit:
+        raise SweepError(
+            f"studies.{largest.study.name}: the task at {largest.describe()} needs "
+            f"{(largest.cost.bytes + IDLE_BYTES) / 1e9:,.1f} GB of memory, and {holder} {limit / 1e9:,.1f} GB"
+        )
+
+
+def memory_limit(root: Path = Path("/")) -> float:
+    """The least of the machine's memory, this process's limit, and those of every control group around it.
+
+    Slurm sets its limit on a group some levels above the job's own.
+    """
+    limits = [psutil.virtual_memory().total, resource.getrlimit(resource.RLIMIT_RSS)[1]]
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            for each in (Path(group), *Path(group).parents):
+                with suppress(OSError, ValueError):
+                    limits.append(
+                        int((root / "sys/fs/cgroup" / controllers / each.relative_to("/") / name).read_text())
+                    )
+    return min(limit for limit in limits if limit > 0)
+
+
+def useful_workers(work: Sequence[Work], cores: int) -> int:
+    """How many of these cores the work can keep busy. No prediction is trusted for users' code."""
+    users = sum(int(item.users.sum()) * len(item.seeds) for item in work)
+    others = math.ceil(sum(item.seconds * len(item.seeds) for item in work) / SECONDS_PER_WORKER)
+    return max(1, min(cores, sum(item.cells for item in work), max(users, others)))
+
+
+def local_workers(work: Sequence[Work], cores: int) -> tuple[int, float]:
+    """The number of workers to start on this machine, and the bytes that their tasks may share."""
+    limit, files = memory_limit(), resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    check_memory(work, limit, "this job has")
+    fitting = int((limit - max(item.cost.bytes for item in work)) // IDLE_BYTES) - 1
+    by_files = (files - OTHER_FILES) // FILES_PER_WORKER if files > 0 else cores
+    workers = useful_workers(work, min(cores, fitting, by_files))
+    return workers, max(1.0, min(limit, psutil.virtual_memory().available) - (workers + 1) * IDLE_BYTES)

@@ -84,7 +84,7 @@ def freeze(plan: Plan, run: FrozenRun, shards: list[list[Chain]]) -> None:
     owners = {p.study.name: np.full(p.study.config.shape, -1, np.int16) for p in plan.studies if p.work}
     for shard, chains in enumerate(shards):
         for item in (item for chain in chains for item in chain.work):
-            owners[item.study.name][item.grid_index()] = shard
+            owners[item.study.name].ravel()[item.every_place()] = shard
     for name, owner in owners.items():
         np.savez_compressed(folder.runs / run.name / f"{name}.npz", owner=owner)
     write_manifest(plan.config, [item.study for item in plan.studies])

@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mdlsweep.sweep.config.studies import Run, parse_config, read_config
-from mdlsweep.sweep.execute.tasks import make_tasks
 from mdlsweep.sweep.keys.recipes import key_study
-from mdlsweep.sweep.plan.batches import find_work
-from mdlsweep.sweep.plan.chains import Chain, deal, link
+from mdlsweep.sweep.plan.batches import SPLIT_SECONDS, find_work
+from mdlsweep.sweep.plan.chains import Chain, deal
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.sweep.plan.resources import shard_request
 from mdlsweep.workflow.installation import CONFIGS
+from tests.sweep.execute.tasks import all_tasks
 
 
 def study(kind, **keys):
@@ -26,18 +26,17 @@ def test_shards_and_tasks_hold_each_cell_to_do_exactly_once(seed, share, shards,
     todo = np.random.default_rng(seed).random(risk.config.shape) < share
     counts = np.zeros(todo.shape, dtype=int)
     for shard in deal(find_work(risk, todo), shards) if todo.any() else []:
-        for task in make_tasks(shard, workers):
+        for task in all_tasks([item for chain in shard for item in chain.work], workers):
             for work in task.work:
-                counts[work.grid_index()] += 1
+                counts.ravel()[work.every_place()] += 1
     np.testing.assert_array_equal(counts, todo)
 
 
-def test_tiny_cells_are_batched_and_the_largest_tasks_come_first():
-    gram = study("gram", d=[2, 30], m=[10, 300_000], seeds=500)
-    tasks = list(make_tasks(link(find_work(gram, np.ones(gram.config.shape, bool))), workers=2))
-    costs = [task.work[0].cost.seconds for task in tasks]
-    assert costs == sorted(costs, reverse=True)
-    assert len(tasks) < 200
+def test_ten_million_replicates_are_planned_in_small_parts():
+    risk = study("risk", d=2, m=5, n=5, alpha=2, seeds=1, replicates=1e7)
+    work = find_work(risk, np.ones(risk.config.shape, bool))
+    assert sum(item.cells for item in work) == 10**7
+    assert max(item.seconds for item in work) <= SPLIT_SECONDS
 
 
 def test_work_of_many_minutes_is_split():

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mdlsweep.sweep.config.studies import parse_config
-from mdlsweep.sweep.execute.tasks import make_tasks
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.plan.batches import find_work
 from mdlsweep.sweep.plan.chains import LONGEST_SECONDS, STRETCH, deal, link
+from tests.sweep.execute.tasks import all_tasks
 
 GRID = {"d": [5, 10], "m": [1000, 2000, 4000], "n": 1000, "alpha": 2, "seeds": 4}
 
@@ -25,7 +25,7 @@ def test_the_networks_of_one_d_and_seed_run_in_a_row_and_cost_less():
     chains = [chain for chain in link(work) if len(chain.work) > 1]
     assert len(chains) == 2
     for chain in chains:
-        points = [(item.study.name, item.study.point(item.index[0])) for item in chain.work]
+        points = [(item.study.name, item.study.point(item.index()[0])) for item in chain.work]
         assert [(name, point["m"]) for name, point in points] == [
             (name, m) for m in GRID["m"] for name in ("spectrum", "risk")
         ]
@@ -42,10 +42,11 @@ def test_studies_with_other_seeds_get_each_cell_once_and_share_only_equal_seeds(
     todo = {study.name: random.random(study.config.shape) < share for study in keyed}
     counts = {name: np.zeros(mask.shape, int) for name, mask in todo.items()}
     for shard in deal([item for study in keyed for item in find_work(study, todo[study.name])], shards):
-        for chain in (chain for task in make_tasks(shard, 2) for chain in task.chains):
+        tasks = all_tasks([item for dealt in shard for item in dealt.work], 2)
+        for chain in (each for task in tasks for each in task.chains):
             assert len({tuple(np.take(w.study.config.grid["seed"], w.seeds)) for w in chain.work}) == 1
             for item in chain.work:
-                counts[item.study.name][item.grid_index()] += 1
+                counts[item.study.name].ravel()[item.every_place()] += 1
     np.testing.assert_equal(counts, todo)
 
 

@@ -76,7 +76,7 @@ def test_a_setting_recomputes_only_the_cells_that_it_affects(tmp_path, setting, 
     risk["estimator"] = ["mdl", "least_squares"]
     sweep({"risk": risk}, results=tmp_path)
     (study,) = plan(tmp_path, {"risk": risk | setting}).studies
-    points = [work.study.point(index) for work in study.work for index in work.index]
+    points = [work.study.point(index) for work in study.work for index in work.index()]
     assert {(point["m"], point["estimator"]) for point in points} == affected
     assert next(iter(study.reasons)).startswith("settings changed")
 
