@@ -9,12 +9,16 @@ import pytest
 
 from mdlsweep.errors import SweepError
 from mdlsweep.plugins import find
-from mdlsweep.sweep.keys.fingerprint import analyse, plugin_fingerprint
+from mdlsweep.sweep.keys.fingerprint import analyse, plugin_source
 
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def plugin_fingerprint(plugin):
+    return plugin_source(plugin).fingerprint
 
 
 def write(files):

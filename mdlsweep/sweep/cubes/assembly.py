@@ -23,6 +23,7 @@ from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.protocol import Variable
 from mdlsweep.sweep.store.folder import FORMAT_VERSION, Folder
 from mdlsweep.sweep.store.lookup import Match, claim, is_done, matches
+from mdlsweep.sweep.store.records import Layout
 from mdlsweep.sweep.store.segments import segments
 
 SHOWN_FAILURES = 20
@@ -37,13 +38,23 @@ class Stored:
 
     status: np.ndarray
     notes: np.ndarray
-    values: dict[str, np.ndarray]
+    vector_length: int
+    values: dict[str, np.ndarray] = field(default_factory=dict)
     environments: list[dict[str, str]] = field(default_factory=list)
     adopted: Counter[str] = field(default_factory=Counter)
     checksum: int = 0
 
+    def allow(self, columns: Layout) -> None:
+        """Make room for these columns. A cell that was stored without one has NaN there."""
+        shapes = dict.fromkeys(columns["scalars"], self.status.shape)
+        shapes |= dict.fromkeys(columns["vectors"], (*self.status.shape, self.vector_length))
+        self.values |= {
+            name: np.full(shape, np.nan) for name, shape in shapes.items() if name not in self.values
+        }
+
     def add(self, match: Match) -> None:
         header = match.segment.header
+        self.allow(header["layout"])
         self.checksum += match.checksum()
         self.notes[match.index] = match.cells.note_column[match.rows]
         for name, column in zip(header["layout"]["scalars"], match.column("scalars").T, strict=True):
@@ -64,19 +75,15 @@ class Stored:
 
 def read_stored(study: Study, folder: Folder) -> Stored:
     shape = study.config.shape
-    values: dict[str, np.ndarray] = {}
-    # The columns of today's code and of the code that was planned: those that were never stored stay NaN.
-    for columns in (layout(study.config), study.recipe([0] * len(shape))["layout"]):
-        values |= {name: np.full(shape, np.nan) for name in columns["scalars"] if name not in values}
-        along = (*shape, study.keys.vector_length)
-        values |= {name: np.full(along, np.nan) for name in columns["vectors"] if name not in values}
-    stored = Stored(np.full(shape, MISSING, dtype=np.int8), np.full(shape, "", dtype=object), values)
+    status, notes = np.full(shape, MISSING, dtype=np.int8), np.full(shape, "", dtype=object)
+    stored = Stored(status, notes, study.keys.vector_length)
+    stored.allow(layout(study.config))
     for match in matches(study, segments(folder.store, study.config.kind_name)):
         fresh = claim(stored.status, match)
         if len(fresh.rows):
             stored.add(fresh)
     stored.status, stored.notes = study.fill_repeats(stored.status), study.fill_repeats(stored.notes)
-    stored.values = {name: study.fill_repeats(array) for name, array in values.items()}
+    stored.values = {name: study.fill_repeats(array) for name, array in stored.values.items()}
     return stored
 
 
@@ -148,12 +155,15 @@ def _attributes(study: Study, stored: Stored) -> dict[str, Any]:
         for index in failed
     ]
     names = sorted({name for environment in stored.environments for name in environment})
-    libraries = {name: ", ".join(sorted({e[name] for e in stored.environments})) for name in names}
+    recipes = study.keys.recipes.values()
+    libraries = {
+        name: ", ".join(sorted({e[name] for e in stored.environments if name in e})) for name in names
+    }
     return {
         "format_version": FORMAT_VERSION,
         "kind": study.config.kind_name,
         "config": json.dumps({"studies": {study.name: study.config.resolved()}}),
-        "code_fingerprint": digest([study.code, sorted(r["sources"] for r in study.keys.recipes.values())]),
+        "code_fingerprint": digest(sorted({digest([r.get("methods"), r["sources"]]) for r in recipes})),
         "libraries": json.dumps(libraries),
         "digest": study.keys.digest,
         "store_checksum": spell_checksum(stored.checksum),

@@ -4,19 +4,18 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
-from importlib.util import cache_from_source, decode_source
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mdlsweep.errors import SweepError
 from mdlsweep.plugins.contents import Plugin
-from mdlsweep.sweep.store.folder import write_atomically
+from mdlsweep.plugins.syntax import PACKAGE, imported
+from mdlsweep.sweep.keys.draws import SAMPLERS
+from mdlsweep.sweep.keys.lock import released
 
-PACKAGE = "mdlsweep"
 ROOT = Path(__file__).resolve().parents[3]
-_METHOD = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
 
 
 def digest(value: Any) -> str:
@@ -26,7 +25,8 @@ def digest(value: Any) -> str:
 
 class Source(NamedTuple):
     fingerprint: str
-    imports: frozenset[str]
+    imports: frozenset[str]  # of this package
+    samplers: frozenset[str]  # the methods of NumPy's generators that it may call
 
 
 def _inert(node: Any) -> bool:
@@ -36,58 +36,47 @@ def _inert(node: Any) -> bool:
     return isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING" and not node.orelse
 
 
-def _outline(node: Any, imports: set[str], package: str) -> Any:
+def _outline(node: Any, seen: list[ast.AST]) -> Any:
     """A syntax tree as nested lists, without the empty fields that each new Python adds."""
     if isinstance(node, list):
-        return [_outline(item, imports, package) for item in node if not _inert(item)]
+        return [_outline(item, seen) for item in node if not _inert(item)]
     if isinstance(node, ast.Constant):
         return ascii(node.value)
     if not isinstance(node, ast.AST):
         return node
+    seen.append(node)
     if isinstance(node, ast.JoinedStr):
         node.values = [part for part in node.values if getattr(part, "value", None) != ""]
-    elif isinstance(node, ast.Import):
-        imports.update(alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        parents = package.rsplit(".", node.level - 1)[:1] if node.level else []
-        base = ".".join([*parents, *filter(None, [node.module])])
-        imports.update(f"{base}.{alias.name}" for alias in node.names)
-    fields = ((name, _outline(value, imports, package)) for name, value in ast.iter_fields(node))
+    fields = ((name, _outline(value, seen)) for name, value in ast.iter_fields(node))
     return [type(node).__name__, *([name, value] for name, value in fields if value not in (None, []))]
 
 
 @lru_cache(maxsize=1024)
 def analyse(text: str, package: str = "") -> Source:
-    imports: set[str] = set()
-    tree = ast.parse(text)
-    fingerprint = digest(_outline(tree, imports, package))
-    if PACKAGE in imports:  # its submodules are then reached as attributes
-        imports |= {f"{PACKAGE}.{node.attr}" for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-    return Source(fingerprint, frozenset(name for name in imports if name.startswith(f"{PACKAGE}.")))
+    nodes: list[ast.AST] = []
+    fingerprint = digest(_outline(ast.parse(text), nodes))
+    statements = (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
+    imports = {name for statement in statements for _, name in imported(statement, package)}
+    called = {getattr(node.func, "attr", "") for node in nodes if isinstance(node, ast.Call)}
+    own = frozenset(name for name in imports if name.startswith(f"{PACKAGE}."))
+    return Source(fingerprint, own, frozenset(called & SAMPLERS.keys()))
 
 
-@lru_cache(maxsize=1024)
-def _recall(path: Path, text: str) -> Source:
-    """`analyse`, kept beside the module's bytecode: each process of a run would spend 0.5 s on it."""
-    package = ".".join(path.parent.relative_to(ROOT).parts)
-    kept, key = Path(cache_from_source(path)).with_suffix(".json"), digest([_METHOD, package, text])
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        fingerprint, imports = json.loads(kept.read_bytes())[key]
-        return Source(fingerprint, frozenset(imports))
-    source = analyse(text, package)
-    with suppress(SweepError):
-        write_atomically(kept, [json.dumps({key: [source.fingerprint, sorted(source.imports)]}).encode()])
-    return source
-
-
-def plugin_fingerprint(plugin: Plugin) -> str:
+def plugin_source(plugin: Plugin) -> Source:
     """Of the syntax of a plugin and its modules, and the bytes of its data. Its own name plays no part."""
-    marks = {
-        name: analyse(decode_source(content)).fingerprint if name.endswith(".py") else plugin.hashes[name]
-        for name, content in plugin.files.items()
+    modules = {
+        name: analyse(decode_source(text)) for name, text in plugin.files.items() if name.endswith(".py")
     }
+    marks = dict(plugin.hashes) | {name: source.fingerprint for name, source in modules.items()}
     main = marks.pop(plugin.main)
-    return digest([main, marks]) if marks else main
+    samplers = frozenset(name for source in modules.values() for name in source.samplers)
+    return Source(digest([main, marks]) if marks else main, frozenset(), samplers)
+
+
+def read_module(path: Path) -> tuple[str, str, str]:
+    """A module's text, its package, and the hash under which the lock may know it."""
+    text, package = path.read_text(encoding="utf-8"), ".".join(path.parent.relative_to(ROOT).parts)
+    return text, package, hashlib.sha256(f"{package} {text}".encode()).hexdigest()[:24]
 
 
 def module_path(module: str) -> Path | None:
@@ -100,8 +89,11 @@ def module_source(module: str) -> Source | None:
     path = module_path(module)
     if path is None:
         return None
+    text, package, known_as = read_module(path)
+    if parsed := released().parsed.get(known_as):  # parsing would cost each process of a run 0.5 s
+        return Source(parsed[0], frozenset(parsed[1].split()), frozenset(parsed[2].split()))
     try:
-        return _recall(path, path.read_text(encoding="utf-8"))
+        return analyse(text, package)
     except SyntaxError as error:
         raise SweepError(f"{path}, line {error.lineno} is not valid Python: {error.msg}") from None
 

@@ -1,14 +1,15 @@
 """The key of a cell: a 64-bit code for each coordinate, and one for its recipe."""
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.studies import StudyConfig, naming
-from mdlsweep.sweep.keys.fingerprint import analyse, closure, digest, plugin_fingerprint
+from mdlsweep.sweep.keys.fingerprint import closure, digest
+from mdlsweep.sweep.keys.lock import Lock, released
+from mdlsweep.sweep.keys.methods import Describer
 from mdlsweep.sweep.keys.study import Study
 
 MAX_RECIPES = 100_000
@@ -26,6 +27,8 @@ class Keys:
     vector_length: int
     assembly: dict[str, str]  # the fingerprints of the code that builds the cube
     digest: str  # of everything that the cube depends on
+    #: What a worker must have: the fingerprint of each module that a cell uses. Plans of 0.1.0 lack it.
+    code: dict[str, str] = field(default_factory=dict)
 
 
 def layout(config: StudyConfig) -> dict[str, list[str]]:
@@ -34,7 +37,9 @@ def layout(config: StudyConfig) -> dict[str, list[str]]:
     return {"axes": list(config.grid), "scalars": list(kind.scalars), "vectors": list(kind.vectors)}
 
 
-def _recipes(config: StudyConfig, axes: Sequence[str]) -> tuple[list[str], dict[str, dict[str, Any]]]:
+def _recipes(
+    config: StudyConfig, axes: Sequence[str], describe: Describer
+) -> tuple[list[str], dict[str, dict[str, Any]]]:
     if math.prod(len(config.grid[axis]) for axis in axes) > MAX_RECIPES:
         raise SweepError(f"more than {MAX_RECIPES:,} combinations of {', '.join(axes)}")
     kind = config.kind
@@ -43,22 +48,7 @@ def _recipes(config: StudyConfig, axes: Sequence[str]) -> tuple[list[str], dict[
     for point in config.points(axes):
         recipe = kind.recipe(point, config.settings)
         if (text := repr(recipe)) not in known:
-            sources = [analyse(source) for source in recipe.sources]
-            imported = [name for source in sources for name in source.imports]
-            for function in recipe.functions:
-                function.check()
-                imported += function.plugin.uses
-            if "mdlsweep.fit_mdl" in imported:
-                imported += ["mdlsweep.estimators.fit"]
-            description = {
-                "code": closure(
-                    [config.module("compute"), *itertools.chain(*recipe.methods.values()), *imported]
-                ),
-                "sources": [source.fingerprint for source in sources]
-                + [plugin_fingerprint(f.plugin) for f in recipe.functions],
-                "settings": dict(recipe.settings),
-                "layout": layout(config),
-            }
+            description = describe(recipe)
             known[text] = digest(description)
             recipes[known[text]] = description
         grid.append(known[text])
@@ -75,9 +65,9 @@ def _check_size(config: StudyConfig, vector_length: int) -> None:
             raise SweepError(f"{name} would hold {size:,} values, over the limit of {MAX_VALUES:,}")
 
 
-def key_study(config: StudyConfig) -> Study:
+def key_study(config: StudyConfig, lock: Lock | None = None) -> Study:
     """A study with its keys under today's code and data files."""
-    kind = config.kind
+    kind, describe = config.kind, Describer(config.module("compute"), lock or released())
     with naming(f"studies.{config.name}"):
         labels: Mapping[str, list[str]] = {
             axis: [digest(kind.identity(axis, label, config.settings)) for label in values]
@@ -85,9 +75,10 @@ def key_study(config: StudyConfig) -> Study:
             if isinstance(values[0], str)
         }
         recipe_axes = config.span(kind.recipe_axes)
-        recipe_grid, recipes = _recipes(config, recipe_axes)
+        recipe_grid, recipes = _recipes(config, recipe_axes, describe)
         length = int(kind.vector_length(config.values, config.settings))
         _check_size(config, length)
     assembly = closure([config.module("assemble"), config.module("spec"), "mdlsweep.sweep.cubes.assembly"])
     whole = digest([config.name, config.resolved(), labels, recipe_grid, assembly])
-    return Study(config, Keys(dict(labels), recipe_axes, recipe_grid, recipes, length, assembly, whole))
+    keys = Keys(dict(labels), recipe_axes, recipe_grid, recipes, length, assembly, whole, describe.code)
+    return Study(config, keys)

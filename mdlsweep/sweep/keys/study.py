@@ -135,7 +135,7 @@ class Study:
         """What `compute` sees of a cell."""
         return self.point(index) | self.recipe(index)["settings"]
 
-    @cached_property
+    @property
     def code(self) -> dict[str, str]:
         """The fingerprint of every module that any cell uses."""
-        return {name: mark for recipe in self.keys.recipes.values() for name, mark in recipe["code"].items()}
+        return self.keys.code

@@ -39,7 +39,13 @@ def find_leftovers(studies: Sequence[Study], folder: Folder) -> Leftovers:
         return source and source.fingerprint
 
     def change(recipe: Mapping[str, Any]) -> str:
-        edited = [module for module, fingerprint in recipe["code"].items() if today(module) != fingerprint]
+        edited = [
+            module
+            for code in recipe.get("methods", {}).values()
+            if isinstance(code, dict)
+            for module, fingerprint in code.items()
+            if today(module) != fingerprint
+        ]
         return ", ".join(edited) or ("your own file" if digest(recipe) in replaced else "")
 
     counts: Counter[tuple[str, str]] = Counter()

@@ -10,11 +10,12 @@ import numpy as np
 from mdlsweep.sweep.config.axes import spell_point
 from mdlsweep.sweep.config.studies import StudyConfig
 from mdlsweep.sweep.execute.tasks import Computed, Record
+from mdlsweep.sweep.keys.methods import difference, same_inputs
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work, find_work
 from mdlsweep.sweep.plan.shards import new_run_name
 from mdlsweep.sweep.store.folder import Folder
-from mdlsweep.sweep.store.lookup import Match, difference, is_done, matches
+from mdlsweep.sweep.store.lookup import Match, is_done, matches
 from mdlsweep.sweep.store.records import Cells
 from mdlsweep.sweep.store.segments import Writer, segments
 
@@ -82,7 +83,7 @@ def _sources(study: Study, folder: Folder) -> np.ndarray:
         old, new = match.column("recipe"), study.recipe_codes[match.index]
         usable = source[match.index] != new
         for mask, was, now in match.recipe_pairs(study):
-            usable[mask] &= (was["settings"], was["layout"]) == (now["settings"], now["layout"])
+            usable[mask] &= same_inputs(was, now)
         source[match.where(usable).index] = old[usable]
     return source
 

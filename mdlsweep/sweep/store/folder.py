@@ -10,7 +10,7 @@ from pathlib import Path
 from mdlsweep.errors import SweepError
 from mdlsweep.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "sweep.json"
 
 

@@ -1,12 +1,13 @@
 """Which of a study's cells the store holds, and why it lacks the others."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from mdlsweep.statuses import FAILED, MISSING, OK, UNDEFINED
+from mdlsweep.sweep.keys.methods import difference
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.store.records import Cells
 from mdlsweep.sweep.store.segments import Segment
@@ -20,7 +21,7 @@ class Match:
     cells: Cells
     rows: np.ndarray  # which of `cells`
     index: tuple[np.ndarray, ...]  # where on the grid
-    current: np.ndarray  # whether under the study's own recipe
+    current: np.ndarray  # whether their recipe gives the values of the study's own
 
     def where(self, keep: np.ndarray) -> "Match":
         index = tuple(axis[keep] for axis in self.index)
@@ -52,7 +53,11 @@ def matches(study: Study, segments: Sequence[Segment]) -> Iterator[Match]:
             if segment.header["layout"]["axes"] == list(study.config.grid):
                 rows, index = study.locate(cells.rows["coordinates"])
                 current = study.recipe_codes[index] == cells.rows["recipe"][rows]
-                yield Match(segment, cells, rows, index, current)
+                match = Match(segment, cells, rows, index, current)
+                others = np.flatnonzero(~current)
+                for mask, was, now in match.where(others).recipe_pairs(study):
+                    current[others[mask]] = not difference(was, now)
+                yield match
 
 
 def claim(status: np.ndarray, match: Match) -> Match:
@@ -60,20 +65,6 @@ def claim(status: np.ndarray, match: Match) -> Match:
     fresh = match.where(match.current & ~is_done(status[match.index]))
     status[fresh.index] = fresh.column("status")
     return fresh
-
-
-def difference(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
-    """How two recipes differ, in words."""
-
-    def changed(part: str) -> str:
-        names = sorted(old[part].keys() | new[part].keys())
-        return ", ".join(name for name in names if old[part].get(name) != new[part].get(name))
-
-    if changed("code"):
-        return f"code changed: {changed('code')}"
-    if old["sources"] != new["sources"]:
-        return "code changed: your own file"
-    return f"settings changed: {changed('settings')}" if changed("settings") else "stored variables changed"
 
 
 @dataclass

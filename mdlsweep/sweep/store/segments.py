@@ -59,9 +59,16 @@ class Segment:
             yield Cells.decode(batch, self.header["layout"])
 
 
-def segments(store: Path, kind: str = "*", prefix: str = "") -> list[Segment]:
-    """The store's files, oldest run first."""
-    return [Segment(path) for path in sorted(store.glob(f"{kind}/{prefix}*.cells"))]
+def cell_files(folder: Path) -> list[Path]:
+    """The store files in a folder. Hidden ones, such as the `._*` that macOS adds, are none."""
+    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    return [path for path in paths if path.suffix == ".cells" and not path.name.startswith(".")]
+
+
+def segments(store: Path, kind: str | None = None, prefix: str = "") -> list[Segment]:
+    """The store's files of one kind or of all, oldest run first."""
+    kinds = [store / kind] if kind else sorted(store.iterdir()) if store.is_dir() else []
+    return [Segment(path) for each in kinds for path in cell_files(each) if path.name.startswith(prefix)]
 
 
 def header_frame(header: Mapping[str, Any]) -> bytes:

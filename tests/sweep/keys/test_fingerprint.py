@@ -1,18 +1,10 @@
-import ast
-import importlib
-import os
-import pkgutil
 import subprocess
 import sys
 
 import pytest
-from numba.core.dispatcher import Dispatcher
 
-import mdlsweep
-from mdlsweep.numerics.compiling import SHARED
 from mdlsweep.sweep.config.studies import kind_names, parse_config
-from mdlsweep.sweep.keys import fingerprint
-from mdlsweep.sweep.keys.fingerprint import analyse, closure, module_path
+from mdlsweep.sweep.keys.fingerprint import analyse, closure
 from mdlsweep.sweep.keys.recipes import key_study
 
 SOURCE = """
@@ -41,35 +33,8 @@ def test_any_change_of_meaning_counts(old, new):
     assert analyse(SOURCE.replace(old, new)).fingerprint != analyse(SOURCE).fingerprint
 
 
-def test_a_kept_fingerprint_serves_only_the_same_text_and_method(tmp_path, monkeypatch):
-    def in_a_new_process():
-        fingerprint._recall.cache_clear()
-        return fingerprint.module_source("mdlsweep.module")
-
-    parsed, path = [], tmp_path / "mdlsweep/module.py"
-    monkeypatch.setattr(fingerprint, "ROOT", tmp_path)
-    monkeypatch.setattr(fingerprint, "analyse", lambda *given: parsed.append(1) or analyse(*given))
-    path.parent.mkdir()
-    for edits, text in enumerate([SOURCE, SOURCE.replace("= 1", "= 2")], 1):
-        path.write_text(text)
-        os.utime(path, (0, 0))  # the same size and time
-        assert in_a_new_process() == in_a_new_process() == analyse(text, "mdlsweep")
-        assert len(parsed) == edits
-    monkeypatch.setattr(fingerprint, "_METHOD", "another")
-    assert in_a_new_process() == analyse(text, "mdlsweep") and len(parsed) == 3
-
-    (kept,) = tmp_path.rglob("*.json")
-    kept.write_bytes(kept.read_bytes()[:20])
-    assert in_a_new_process() == analyse(text, "mdlsweep")
-    kept.unlink()
-    kept.parent.rmdir()
-    kept.parent.touch()  # a file in the way stops even root
-    assert in_a_new_process() == analyse(text, "mdlsweep")
-
-
 def test_imports_are_followed_from_inside_functions_and_relative_ones_too():
     assert analyse(SOURCE, "mdlsweep.p").imports == {"mdlsweep.a.b", "mdlsweep.p.near"}
-    assert "mdlsweep.theory.bounds" in closure(analyse("import mdlsweep as s\ns.theory.bound_tail").imports)
 
 
 @pytest.mark.parametrize("kind", kind_names())
@@ -83,25 +48,10 @@ def test_no_cell_depends_on_bounds_plots_or_plumbing(kind):
 def test_a_cell_depends_on_its_own_estimator_alone():
     study = {"d": 3, "m": 20, "n": 5, "alpha": 2, "seeds": 1, "estimator": ["mdl", "ridge"]}
     recipes = key_study(parse_config({"studies": {"risk": study}}).studies[0]).keys.recipes.values()
-    ridge = [any(module.endswith(".ridge") for module in recipe["code"]) for recipe in recipes]
-    assert sorted(ridge) == [False, True]
-
-
-def test_kernels_use_nothing_from_another_file_which_numbas_cache_would_miss():
-    kernels = 0
-    for found in pkgutil.walk_packages(mdlsweep.__path__, "mdlsweep."):
-        text = module_path(found.name).read_text()
-        if "@kernel" not in text and "@helper" not in text:
-            continue
-        module = importlib.import_module(found.name)
-        imports = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.ImportFrom)]
-        imports = [node for node in imports if node.module not in [f"mdlsweep.numerics.{n}" for n in SHARED]]
-        borrowed = {a.asname or a.name for n in imports if n.module.startswith("mdlsweep") for a in n.names}
-        for value in vars(module).values():
-            if isinstance(value, Dispatcher) and value.py_func.__module__ == found.name:
-                kernels += 1
-                assert not borrowed & set(value.py_func.__code__.co_names), value
-    assert kernels > 5
+    assert [set(recipe["methods"]) for recipe in recipes] == [
+        {"risk", f"estimator {e}"} for e in study["estimator"]
+    ]
+    assert not [name for name in closure(["mdlsweep.studies.risk.compute"]) if name.endswith(".ridge")]
 
 
 def test_planning_imports_no_heavy_library(tmp_path):

@@ -149,15 +149,15 @@ def test_clean_takes_a_plugins_cells_for_outdated_only_once_it_is_edited(tmp_pat
 
 def test_results_of_a_newer_format_are_refused_by_name(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(segments, "FORMAT_VERSION", 2)
-        with pytest.raises(mdlsweep.SweepError, match=r"\.cells has format version 2"):
+        patch.setattr(segments, "FORMAT_VERSION", 3)
+        with pytest.raises(mdlsweep.SweepError, match=r"\.cells has format version 3"):
             sweep({"gram": GRAM}, results=tmp_path / "store")
     sweep({"gram": GRAM}, results=tmp_path)
     for name, named in (("gram.zarr/zarr.json", "gram.zarr"), ("sweep.json", "sweep.json")):
         path = tmp_path / name
-        path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 2'))
+        path.write_text(path.read_text().replace('"format_version": 2', '"format_version": 3'))
         for read in (lambda: mdlsweep.load(tmp_path, partial=True), lambda: plan(tmp_path, {"gram": GRAM})):
-            with pytest.raises(mdlsweep.SweepError, match=f"{named} has format version 2"):
+            with pytest.raises(mdlsweep.SweepError, match=f"{named} has format version 3"):
                 read()
 
 
