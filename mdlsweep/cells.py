@@ -16,7 +16,14 @@ Evaluate = Callable[[Cell], Values]
 
 
 class Undefined(Exception):
-    """The cell does not exist mathematically. The message becomes the cube's `reason`."""
+    """The cell does not exist mathematically. The message becomes the cube's `reason`.
+
+    `values` are the scalars that exist all the same, since they do not depend on what is undefined.
+    """
+
+    def __init__(self, reason: str = "", values: Values | None = None) -> None:
+        super().__init__(reason)
+        self.values = values or {}
 
 
 class SetUp(threading.local):

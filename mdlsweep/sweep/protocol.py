@@ -13,7 +13,7 @@ A kind is a package `mdlsweep.studies.<kind>` of these modules:
     its last bit, on which other cells are present. With its imports, this module is in every cell's key.
 `assemble`
     `derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset`. `stored` has each stored value and
-    `status` on all the cell axes (NaN where the cell is not ok), and the thresholds as coordinates. The
+    `status` on all the cell axes (NaN where the cell has none), and the thresholds as coordinates. The
     result holds each of `Kind.variables`, and may hold more, which is dropped. An edit rebuilds cubes only.
 `replay`
     `replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset`: what the cell was computed from.

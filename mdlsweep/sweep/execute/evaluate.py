@@ -62,8 +62,8 @@ class _Rows:
         self._rows.append((OK, length, row))
         self.numbers.append(number)
 
-    def add_note(self, number: int, status: int, note: str) -> None:
-        self._rows.append((status, 0, [np.nan] * len(self.layout["scalars"])))
+    def add_note(self, number: int, status: int, note: str, values: Values = {}) -> None:
+        self._rows.append((status, 0, [float(values.get(name, np.nan)) for name in self.layout["scalars"]]))
         self._notes.append(note)
         self.numbers.append(number)
 
@@ -139,7 +139,7 @@ def evaluate(
                 values = compute()
                 finished.rows(study, values).add(number, values)
             except Undefined as reason:
-                finished.rows(study, {}).add_note(number, UNDEFINED, str(reason))
+                finished.rows(study, {}).add_note(number, UNDEFINED, str(reason), reason.values)
             except caught as error:
                 finished.rows(study, {}).add_note(number, FAILED, "".join(traceback.format_exception(error)))
             finished.seconds.append(time.perf_counter() - SET_UP.seconds - start)
