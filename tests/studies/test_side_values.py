@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import mdlsweep
-from mdlsweep.models.barron.uniform_inputs import held_out_inputs
+from mdlsweep.models.barron.uniform import held_out_inputs
 from mdlsweep.models.relu.directions import basis
 from tests.estimators.plain import relu_features
 from tests.support import sweep

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from mdlsweep.cells import Undefined
-from mdlsweep.models.barron.compressed import Compressed
+from mdlsweep.models.barron.samples import Compressed
 
 #: A direction counts as absent from a sample below this fraction of the strongest.
 RANK_CUTOFF = 1e-6

@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
-from mdlsweep.estimators.barron.mixture import log_density_sum, mixture_kl
-from mdlsweep.estimators.barron.predictive import Posterior, predictive_kl
-from mdlsweep.models.barron.compressed import target_values
+from mdlsweep.estimators.barron.bayes import Posterior, log_density_sum, mixture_kl, predictive_kl
+from mdlsweep.models.barron.samples import target_values
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.matrix import fisher_matrix
 from mdlsweep.models.relu.network import features, predict, training_rows
 from mdlsweep.models.relu.targets import Network, target
 from mdlsweep.numerics.streams import normals
-from mdlsweep.theory.barron_bayes import box_resolvability, gaussian_resolvability
+from mdlsweep.theory.resolvability import box_resolvability, gaussian_resolvability
 
 #: Examples are taken in whole blocks, even past the last n, so that no value depends on the grid.
 BLOCK = 64

@@ -6,16 +6,19 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.estimators.barron.predictive import Posterior
+from mdlsweep.estimators.barron.bayes import Posterior
+from mdlsweep.models.barron.samples import network_data
 from mdlsweep.models.relu.network import features
 from mdlsweep.models.relu.targets import Network, target
-from mdlsweep.studies.barron_replay import network_data
 from mdlsweep.studies.bayes.compute import BLOCK, held_out_inputs
 
 
 def replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
     network = Network(cell["d"], cell["m"], cell["seed"])
-    data, x_test = network_data(network, cell), held_out_inputs(cell)
+    data, x_test = (
+        xr.Dataset(network_data(network, cell["target"], cell["n"], cell["sigma"])),
+        held_out_inputs(cell),
+    )
     posterior = Posterior(network.m, 1, cell["sigma"], cell["tau"])
     for start in range(0, cell["n"], BLOCK):
         rows = slice(start, start + BLOCK)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mdlsweep.studies.axes import SEED, SIGMA, D, M, N
-from mdlsweep.studies.barron_axes import PER_EXAMPLE, TARGET, TAU, TestPoints, Width, check_condition
+from mdlsweep.studies.barron import PER_EXAMPLE, TARGET, TAU, TestPoints, Width, check_condition
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 
 

@@ -2,7 +2,8 @@
 
 import xarray as xr
 
-from mdlsweep.studies.barron_coverage import confidence, coverage
+from mdlsweep.studies.barron import confidence
+from mdlsweep.studies.frequency import coverage
 from mdlsweep.sweep.protocol import Settings
 from mdlsweep.theory import barron
 

@@ -9,15 +9,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from mdlsweep.cells import Cell, Evaluate, Values
-from mdlsweep.models.barron import uniform_inputs
-from mdlsweep.models.barron.deep import DeepNetwork, target
+from mdlsweep.models.barron import uniform
+from mdlsweep.models.barron.uniform import DeepNetwork, deep_target
 from mdlsweep.numerics.streams import generator
 
 
 def training_data(cell: Cell) -> tuple[np.ndarray, np.ndarray]:
     key = cell["d"], cell["n"], cell["seed"]
-    x = uniform_inputs.training_inputs(*key)
-    return x, target(x) + cell["sigma"] * uniform_inputs.training_noise(*key)
+    x = uniform.training_inputs(*key)
+    return x, deep_target(x) + cell["sigma"] * uniform.training_noise(*key)
 
 
 def train(cell: Cell, x: np.ndarray, y: np.ndarray) -> tuple[DeepNetwork, int]:
@@ -46,9 +46,9 @@ def train(cell: Cell, x: np.ndarray, y: np.ndarray) -> tuple[DeepNetwork, int]:
 def evaluate(cell: Cell) -> Values:
     x, y = training_data(cell)
     network, epochs = train(cell, x, y)
-    fit, truth, variance = network(x), target(x), cell["sigma"] ** 2
-    held_out = uniform_inputs.held_out_inputs(cell["d"], cell["test_points"], cell["seed"])
-    test_losses = (network(held_out) - target(held_out)) ** 2 / (4 * variance)
+    fit, truth, variance = network(x), deep_target(x), cell["sigma"] ** 2
+    held_out = uniform.held_out_inputs(cell["d"], cell["test_points"], cell["seed"])
+    test_losses = (network(held_out) - deep_target(held_out)) ** 2 / (4 * variance)
     rss = np.sum((y - fit) ** 2)
     return {
         "path_norm": network.path_norm(),

@@ -6,7 +6,7 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.barron.deep import target
+from mdlsweep.models.barron.uniform import deep_target
 from mdlsweep.studies.deep.compute import train, training_data
 
 
@@ -14,7 +14,7 @@ def replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
     x, y = training_data(cell)
     network, _ = train(cell, x, y)
     result = xr.Dataset(
-        {"x": (("example", "input"), x), "y": ("example", y), "f_true": ("example", target(x))}
+        {"x": (("example", "input"), x), "y": ("example", y), "f_true": ("example", deep_target(x))}
     )
     units = ["input", *(f"unit_{i + 1}" for i in range(cell["depth"])), "output"]
     for i, (weights, biases) in enumerate(zip(network.weights, network.biases, strict=True), 1):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from mdlsweep.studies.axes import DELTA, SEED, SIGMA, D, N
-from mdlsweep.studies.barron_axes import (
+from mdlsweep.studies.barron import (
     CONFIDENCE,
     PER_EXAMPLE,
     TestPoints,

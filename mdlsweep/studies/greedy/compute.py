@@ -11,8 +11,8 @@ import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
 from mdlsweep.estimators.barron.pursuit import METHODS
-from mdlsweep.models.barron import uniform_inputs
-from mdlsweep.models.barron.dictionary import Combination, atom_values, draw_atoms, target
+from mdlsweep.models.barron import uniform
+from mdlsweep.models.barron.uniform import Combination, atom_target, atom_values, draw_atoms
 
 #: Fits meet the test points this many at a time. A last block is padded, so that no shape depends on `terms`.
 BLOCK = 16
@@ -42,12 +42,12 @@ class Path:
 
 def design(cell: Cell) -> Design:
     d, n, seed = cell["d"], cell["n"], cell["seed"]
-    x, atoms = uniform_inputs.training_inputs(d, n, seed), draw_atoms(d, cell["atoms"], seed)
+    x, atoms = uniform.training_inputs(d, n, seed), draw_atoms(d, cell["atoms"], seed)
     unit = atom_values(atoms, x)
     norms = np.sqrt(np.einsum("ij,ij->i", unit, unit))
     unit /= np.where(norms > 0, norms, 1)[:, None]
-    noise = cell["noise"] * uniform_inputs.training_noise(d, n, seed)
-    return Design(x, uniform_inputs.held_out_inputs(d, cell["test_points"], seed), noise, atoms, norms, unit)
+    noise = cell["noise"] * uniform.training_noise(d, n, seed)
+    return Design(x, uniform.held_out_inputs(d, cell["test_points"], seed), noise, atoms, norms, unit)
 
 
 def follow(data: Design, y: np.ndarray, f: Combination, method: str, terms: int) -> Path:
@@ -99,7 +99,7 @@ def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
 
     @lru_cache(maxsize=1)
     def approximation(name: str) -> tuple[Combination, np.ndarray, dict[str, float]]:
-        f = target(name, first["d"], first["seed"])
+        f = atom_target(name, first["d"], first["seed"])
         values = f(data.x)
         chosen, weights = comparison(data, f, inside=name != "outside")
         g = weights @ data.unit[chosen]

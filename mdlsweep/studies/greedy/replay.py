@@ -6,12 +6,12 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.barron.dictionary import target
+from mdlsweep.models.barron.uniform import atom_target
 from mdlsweep.studies.greedy.compute import design, follow
 
 
 def replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
-    data, f = design(cell), target(cell["target"], cell["d"], cell["seed"])
+    data, f = design(cell), atom_target(cell["target"], cell["d"], cell["seed"])
     values = f(data.x)
     y = values + data.noise
     result = xr.Dataset(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from mdlsweep.studies.axes import SEED, D, N
-from mdlsweep.studies.barron_axes import TestPoints, settings_recipe
+from mdlsweep.studies.barron import TestPoints, settings_recipe
 from mdlsweep.sweep.config.axes import Axis, choice, real, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
 

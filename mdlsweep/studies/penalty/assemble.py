@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from mdlsweep.studies.barron_coverage import confidence, coverage
+from mdlsweep.studies.barron import confidence
+from mdlsweep.studies.frequency import coverage
 from mdlsweep.sweep.protocol import Settings
 from mdlsweep.theory import barron
 

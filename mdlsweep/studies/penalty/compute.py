@@ -8,7 +8,7 @@ import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
 from mdlsweep.estimators.barron.penalties import L1, Bic, Fisher, Fit, Penalty, Ridge
-from mdlsweep.models.barron.compressed import Compressed, compressed_samples
+from mdlsweep.models.barron.samples import Compressed, compressed_samples
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.integrals import layer_integrals
 from mdlsweep.models.relu.targets import Network, target

@@ -6,9 +6,8 @@ from typing import Any
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.models.barron.compressed import compressed_samples
+from mdlsweep.models.barron.samples import compressed_samples, network_data
 from mdlsweep.models.relu.targets import Network
-from mdlsweep.studies.barron_replay import network_data
 from mdlsweep.studies.penalty.compute import PENALTIES, directions, estimates, output_layer
 
 
@@ -16,7 +15,7 @@ def replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
     network = Network(cell["d"], cell["m"], cell["seed"])
     sample = compressed_samples(network, directions(network, cell))(cell["n"])
     best, overfit = estimates(sample, PENALTIES[cell["penalty"]](sample, cell), cell)
-    return network_data(network, cell).assign(
+    return xr.Dataset(network_data(network, cell["target"], cell["n"], cell["sigma"])).assign(
         v_hat=("unit", output_layer(network, cell, best)),
         v_overfit=("unit", output_layer(network, cell, overfit)),
     )

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import logsumexp
 
 from mdlsweep.estimators.barron.penalties import L1, Bic, Fisher, Ridge
-from mdlsweep.models.barron.compressed import Compressed
+from mdlsweep.models.barron.samples import Compressed
 
 SIGMA, TAU = 0.7, 1.3
 X = np.array([[1.0, 0.4], [-0.3, 0.9]])

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from mdlsweep.estimators.barron.mixture import log_density_sum
+from mdlsweep.estimators.barron.bayes import log_density_sum
 
 
 @pytest.mark.parametrize("shape", [(1, 2), (7, 16), (33, 45), (64, 1024)])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -34,6 +35,20 @@ def target_values(network: Network) -> Callable[[np.ndarray], np.ndarray]:
         return predict(network.W, V, x) + np.column_stack(extras)
 
     return values
+
+
+def network_data(network: Network, name: str, n: int, sigma: float) -> dict[str, tuple[Any, np.ndarray]]:
+    """The network, its target and the data of `risk` at replicate 0, each with its dimensions."""
+    truth = target(name, network)
+    x, noise = training_rows(network.d, network.seed, 0, 0, n)
+    f = truth.values(network.W, x)
+    return {
+        "weights": (("input", "unit"), network.W),
+        "x": (("example", "input"), x.copy()),
+        "y": ("example", f + sigma * noise),
+        "f_true": ("example", f),
+        "v_true": ("unit", truth.v),
+    }
 
 
 @dataclass(frozen=True, eq=False)

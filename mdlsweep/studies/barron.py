@@ -1,14 +1,19 @@
-"""What the specs of the studies of Barron's talk have in common."""
+"""The axes, limits and confidence bounds that the studies of Barron's talk share. Planning imports this."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator
 
 from mdlsweep.errors import SweepError
 from mdlsweep.models.relu import TARGETS
+from mdlsweep.studies.frequency import coverage, frequency_variables
 from mdlsweep.sweep.config.axes import Axis, choice, real, whole
 from mdlsweep.sweep.protocol import Recipe, Settings, Variable
+from mdlsweep.theory import barron
+
+if TYPE_CHECKING:
+    from xarray import DataArray, Dataset
 
 TAU = Axis("tau", real(1e-9, 1e9), "standard deviation of the prior on each weight", default=1)
 TARGET = Axis("target", choice(*TARGETS), "true function", default="principal")
@@ -43,10 +48,23 @@ def coverage_variables(cell: tuple[str, ...], events: Mapping[str, str]) -> dict
     point = tuple(axis for axis in cell if axis != "seed")
     found = {"seeds_used": Variable(point, "number of seeds that coverages count", "1", CONFIDENCE)}
     for name, event in events.items():
-        for suffix, text in {
-            "": f"share of seeds in which {event}",
-            "_low": f"lower 95% Clopper–Pearson limit of {name}",
-            "_high": f"upper 95% Clopper–Pearson limit of {name}",
-        }.items():
-            found[name + suffix] = Variable((*point, "delta"), text, "1", CONFIDENCE)
+        found |= frequency_variables(name, f"share of seeds in which {event}", (*point, "delta"), CONFIDENCE)
     return found
+
+
+def confidence(stored: "Dataset", penalty: Callable[["DataArray"], "DataArray"]) -> dict[str, "DataArray"]:
+    """An estimate's two bounds at confidence 1 − δ, given its penalty at each δ, and their coverage.
+
+    The observable one spends half of δ on the bound and half on the size of the noise.
+    """
+    s = stored
+    bound = barron.confidence_bound(s.likelihood_ratio, penalty(s.delta), s.n, s.delta)
+    ratio = barron.observable_ratio(s.rss, s.sigma, s.n, s.delta / 2)
+    observable = barron.confidence_bound(ratio, penalty(s.delta / 2), s.n, s.delta / 2)
+    return {
+        "bound": bound,
+        "bound_observable": observable,
+        "seeds_used": s.loss.count("seed"),
+        **coverage("coverage", s.loss, bound),
+        **coverage("coverage_observable", s.loss, observable),
+    }
