@@ -3,7 +3,7 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from mdlsweep.workflow.snakefile import Sweep, cancel_timers, stop_jobs_on_signals
+from mdlsweep.workflow.snakefile import Sweep
 
 sweep = Sweep(workflow, config)
 
@@ -18,8 +18,4 @@ include: "workflow/rules/report.smk"
 
 
 onstart:
-    stop_jobs_on_signals()
-
-
-onsuccess:
-    cancel_timers()
+    sweep.stop_on_signals()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mdlsweep.analysis.exponent import fit_exponent as fit_exponent
     from mdlsweep.analysis.summary import paired_difference as paired_difference
     from mdlsweep.analysis.summary import summarise as summarise
+    from mdlsweep.api import plan as plan
     from mdlsweep.api import run as run
     from mdlsweep.errors import SweepError as SweepError
     from mdlsweep.estimators.fit import fit_mdl as fit_mdl
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from mdlsweep.sweep.cubes.load import load as load
     from mdlsweep.sweep.maintain.replay import replay as replay
     from mdlsweep.workflow.installation import SNAKEFILE as SNAKEFILE
+
+__version__ = "0.2.0"
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -40,6 +43,7 @@ _HOMES = {
     "fit_mdl": "estimators.fit",
     "load": "sweep.cubes.load",
     "paired_difference": "analysis.summary",
+    "plan": "api",
     "read_config": "sweep.config.studies",
     "reasons": "statuses",
     "replay": "sweep.maintain.replay",

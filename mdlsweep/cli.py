@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mdlsweep import __version__
 from mdlsweep.errors import SweepError
 from mdlsweep.workflow import installation
-from mdlsweep.workflow.collector import collect_seldom
 
 if TYPE_CHECKING:
     from mdlsweep.sweep.config.studies import Config
@@ -56,6 +56,21 @@ def _results(sweep: Path) -> Path:
     return config.results
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"mdlsweep {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def init(
     path: Annotated[Path, typer.Argument(help="The config file to write.")] = Path("sweep.yaml"),
@@ -88,6 +103,7 @@ def run(
 ) -> None:
     """Compute what is missing, and build the cubes and the report. Further options go to Snakemake."""
     from mdlsweep.sweep.config.yaml_file import read_yaml
+    from mdlsweep.workflow.launch import launch
 
     if str(config).startswith("-"):
         raise SweepError(f"give the config file first: mdlsweep run my.yaml {config} ...")
@@ -97,19 +113,7 @@ def run(
         raise SweepError(f"--cores takes a positive whole number or `all`, not {cores!r}")
     if "__use_yte__" in read_yaml(config):  # Snakemake would run the Python in such a file
         raise SweepError(f"{config}: unknown key '__use_yte__'")
-    # With a profile or an executor, --cores would cap each cluster job at this machine's cores.
-    placing = ("-c", "-j", "--jobs", "-e", "--executor", "--profile", "--workflow-profile")
-    if cores is None and not any(option.startswith(placing) for option in context.args):
-        cores = "all"
-    options = ["--cores", cores] if cores else []
-    options += ["--configfile", str(config.absolute()), "--snakefile", installation.SNAKEFILE, *context.args]
-    from snakemake import cli
-
-    if context.args:  # Snakemake answers a mistyped option with a hundred lines of usage
-        parser = cli.get_argument_parser()
-        parser.prog, parser.usage = "mdlsweep run", "%(prog)s CONFIG [the options in `snakemake --help`]"
-        parser.parse_args(options)
-    cli.main(options)  # in this process, so that a signal reaches it
+    launch(config, cores, context.args)
 
 
 @app.command()
@@ -198,9 +202,9 @@ def clean(sweep: Sweep, yes: Annotated[bool, typer.Option("--yes", help="Remove 
 def report(sweep: Sweep) -> None:
     """Rebuild report.html and the figures from the cubes."""
     from mdlsweep.sweep.store.folder import Folder
-    from mdlsweep.workflow.reporting import build_report
+    from mdlsweep.workflow.driver import all_cores, build_report
 
-    print(f"Report: {build_report(Folder(_results(sweep)))}")
+    print(f"Report: {build_report(Folder(_results(sweep)), all_cores())}")
 
 
 @app.command()
@@ -223,7 +227,6 @@ def export(
 
 
 def main() -> None:
-    collect_seldom()
     try:
         app()
     except (SweepError, OSError) as error:

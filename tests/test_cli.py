@@ -1,6 +1,7 @@
 """The commands pass on the right options, and refuse wrong ones briefly."""
 
 import pytest
+from snakemake.utils import available_cpu_count as cpu_count
 from typer.testing import CliRunner
 
 from mdlsweep.cli import app
@@ -9,20 +10,20 @@ from tests.support import sweep
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Invoke the command, and give its result and the command lines that it would start."""
+    """Invoke the command, and give its result and the arguments that Snakemake would get."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my.yaml").write_text("studies: {gram: {d: 3, m: 50, seeds: 2}}")
     started = []
-    monkeypatch.setattr("snakemake.cli.main", lambda words: started.append(" ".join(words)))
+    monkeypatch.setattr("snakemake.cli.args_to_api", lambda arguments, _: started.append(arguments))
     return lambda line: (CliRunner().invoke(app, ["run", *line.split()]), started)
 
 
 @pytest.mark.parametrize(
-    ("line", "cores"), [("my.yaml", "all"), ("--cores 3 my.yaml", "3"), ("my.yaml -n --cores=3", "3")]
+    ("line", "cores"), [("my.yaml", cpu_count()), ("--cores 3 my.yaml", 3), ("my.yaml -n --cores=3", 3)]
 )
 def test_cores_may_come_anywhere(run, line, cores):
-    _, (command,) = run(line)
-    assert f"--cores {cores} " in command
+    _, (arguments,) = run(line)
+    assert arguments.cores == cores
 
 
 @pytest.mark.parametrize(

@@ -1,39 +1,180 @@
-"""The steps of a frozen run, as Snakemake's jobs and `mdlsweep.run` both take them.
+"""The one driver of a run: plan, compute, build the cubes, and report on them.
 
-Each imports its heavy libraries itself, so that a job pays for its own step only.
+`run` takes the steps in turn. Under Snakemake the Snakefile takes the first, and a job takes each of the
+others. So each step imports its heavy libraries itself.
 """
 
+import json
 import shutil
 import uuid
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import MISSING
+from mdlsweep.sweep.config.studies import Config, claim_folder
 from mdlsweep.sweep.cubes import integrity
+from mdlsweep.sweep.keys.fingerprint import digest
 from mdlsweep.sweep.keys.running_code import check_own_code
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.store.folder import Folder
+from mdlsweep.sweep.plan.planning import Plan, make_plan
+from mdlsweep.sweep.plan.shards import FrozenRun, draft, freeze
+from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.sweep.store.manifest import read_manifest
+from mdlsweep.workflow.installation import PACKAGE
 
 if TYPE_CHECKING:
-    pass
+    from distributed import Client
+
+#: A further process must build this many cubes to be worth its start.
+CUBES_PER_PROCESS = 12
 
 
-def stage_cube(study: Study, folder: Folder, staged: Path) -> None:
-    """Build a study's cube aside, and clear its place, so that one rename publishes it."""
-    from mdlsweep.sweep.cubes.assembly import assemble, write_cube
+def outdated(plan: Plan) -> list[str]:
+    """The studies whose cubes a plan builds."""
+    return [item.study.name for item in plan.studies if not item.current]
+
+
+@contextmanager
+def started(config: Config, sharded: bool, elsewhere: bool = False) -> Iterator[tuple[Plan, FrozenRun]]:
+    """Hold the results folder, with a new plan frozen in it for the other steps to read."""
+    folder = Folder(config.results)
+    with folder.locked():
+        plan = make_plan(config, elsewhere)
+        frozen, shards = draft(plan, sharded)
+        freeze(plan, frozen, shards)
+        claim_folder(config)
+        write_atomically(folder.outdated, [json.dumps(outdated(plan)).encode()])
+        yield plan, frozen
+
+
+def _stage_cube(study: Study, folder: Folder) -> None:
+    from mdlsweep.sweep.cubes.assembly import assemble
+    from mdlsweep.sweep.cubes.zarr_files import write_cube
 
     check_own_code(study.keys.assembly)
     cube = assemble(study, folder)
     if missing := int((cube["status"] == MISSING).sum()):
         raise SweepError(f"the store lacks {missing:,} cells of {study.name}; run the sweep again")
-    write_cube(cube, staged)
-    if not integrity.is_current(folder.cube(study.name), study.keys.digest, cube.attrs["store_checksum"]):
-        retire(folder.cube(study.name), folder)
+    write_cube(cube, folder.staged(study.name))
 
 
-def retire(cube: Path, folder: Folder) -> None:
-    """Remove a cube in one step: deleting it in place could leave half of it."""
-    if cube.exists():
-        folder.runs.mkdir(parents=True, exist_ok=True)
+def stage_cubes(folder: Folder, cores: int, names: Sequence[str] = ()) -> Sequence[str]:
+    """Build these cubes aside, by default the outdated ones, so that one rename publishes each."""
+    from joblib import Parallel, delayed
+
+    if not names and (names := json.loads(folder.outdated.read_bytes())):
+        _remove_report(folder)
+    manifest = read_manifest(folder)
+    processes = max(1, min(cores, len(names) // CUBES_PER_PROCESS))
+    Parallel(processes)(delayed(_stage_cube)(manifest.study(name), folder) for name in names)
+    for cube in filter(Path.exists, map(folder.cube, names)):  # deleting one in place could leave half of it
         shutil.rmtree(cube.rename(folder.runs / f"retired-{uuid.uuid4().hex}"))
+    return names
+
+
+def _checksum(path: Path) -> int | None:
+    return zlib.crc32(path.read_bytes()) if path.is_file() else None
+
+
+def _report_inputs(cubes: Iterable[Mapping[Any, Any]]) -> str:
+    """A digest of the cubes, given their attributes, and of the code that reports on them."""
+    code = [PACKAGE / part for part in ("report", "analysis", "theory")]
+    files = sorted(path for part in code for path in part.rglob("*.*") if "__pycache__" not in path.parts)
+    marks = [[cube.get(key) for key in ("digest", "store_checksum", "failures", "adopted")] for cube in cubes]
+    return digest([marks, list(map(_checksum, files))])
+
+
+def build_report(folder: Folder, cores: int) -> Path:
+    from mdlsweep.report.page import write_report
+    from mdlsweep.sweep.cubes.load import load
+
+    tree = load(folder.root, partial=True)
+    page = write_report(tree, folder.root)
+    figures = [path for name in tree.children for path in (folder.root / "figures" / name).glob("*.*")]
+    shutil.rmtree(folder.figure_copies, ignore_errors=True)
+    folder.figure_copies.mkdir(parents=True)
+    for path in figures:
+        if path.suffix == ".png":
+            (copies := folder.figure_copies / path.parent.name).mkdir(exist_ok=True)
+            shutil.copy(path, copies)
+    outputs = {
+        str(path.relative_to(folder.root)): _checksum(path) for path in [page, folder.findings, *figures]
+    }
+    stamp = {"inputs": _report_inputs(cube.attrs for cube in tree.children.values()), "outputs": outputs}
+    write_atomically(folder.report_stamp, [json.dumps(stamp).encode()])
+    return page
+
+
+def report_is_current(config: Config) -> bool:
+    folder = Folder(config.results)
+    try:
+        stamp = json.loads(folder.report_stamp.read_bytes())
+    except (OSError, ValueError):
+        return False
+    intact = all(_checksum(folder.root / name) == checksum for name, checksum in stamp["outputs"].items())
+    cubes = (integrity.attributes(folder.cube(study.name)) for study in config.studies)
+    return intact and stamp["inputs"] == _report_inputs(cubes)
+
+
+def _remove_report(folder: Folder) -> None:
+    if folder.report.exists() or folder.findings.exists():
+        from mdlsweep.report.gallery import save_all
+
+        save_all({}, folder.root / "figures")
+        folder.report.unlink(missing_ok=True)
+        folder.findings.unlink(missing_ok=True)
+
+
+def print_findings(plan: Plan) -> None:
+    """If the run has finished, and without a failed cell."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    folder = plan.folder
+    cubes = {folder.cube(item.study.name): item.study.keys.digest for item in plan.studies}
+    if not (all(map(integrity.is_finished, cubes, cubes.values())) and report_is_current(plan.config)):
+        return
+    table = Table("study", "finding", box=box.SIMPLE_HEAD)
+    previous = None
+    for row in json.loads(folder.findings.read_bytes()):
+        table.add_row("" if row["study"] == previous else row["study"], row["finding"])
+        previous = row["study"]
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(table)
+    console.print("Cubes:", *map(str, cubes), soft_wrap=True)
+    console.print(f"Report: {folder.report}", soft_wrap=True)
+
+
+def all_cores() -> int:
+    """Those that this process may use."""
+    from dask.system import CPU_COUNT
+
+    return int(CPU_COUNT)
+
+
+def run(config: Config, cores: int, client: "Client | None" = None, report: bool = True) -> Plan:
+    """Take every step in this process. With 0 cores it computes the cells itself, without Dask."""
+    from mdlsweep.sweep.execute.shard import compute_shard
+
+    cores = min(cores, config.run.cpus or cores)
+    with started(config, sharded=False, elsewhere=client is not None) as (plan, frozen):
+        folder = plan.folder
+        if frozen.shards:
+            compute_shard(folder, frozen.name, 0, client or frozen.scheduler or cores)
+        for name in stage_cubes(folder, cores):
+            folder.staged(name).rename(folder.cube(name))
+        if not report_is_current(config):
+            _remove_report(folder)
+            if report:
+                build_report(folder, max(1, cores))
+    return plan
+
+
+def check_cells(folder: Folder) -> None:
+    """The last step, so that a failed cell fails the run only once everything else is built."""
+    integrity.check_cells(map(folder.cube, read_manifest(folder).keys))

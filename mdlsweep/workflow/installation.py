@@ -4,12 +4,13 @@ import os
 import sys
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-_INSTALLED = _PACKAGE / "_bundle"
+PACKAGE = Path(__file__).resolve().parents[1]
+_INSTALLED = PACKAGE / "_bundle"
 
-ROOT = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parent
+ROOT = _INSTALLED if _INSTALLED.is_dir() else PACKAGE.parent
 SNAKEFILE = str(ROOT / "Snakefile")
 CONFIGS = ROOT / "config"
+PROFILES = ROOT / "profiles"
 
 
 def job_command() -> list[str]:

@@ -1,43 +1,56 @@
-"""What the Snakefile knows of a sweep. Importing this loads no SciPy, Numba, xarray, Zarr or distributed."""
+"""What the Snakefile knows of a sweep. Importing this loads no SciPy, Numba, xarray, Zarr or distributed.
+
+All that mdlsweep takes from Snakemake's `workflow` object, whose attributes are no public interface, is in
+`_Session`. That is why `pyproject.toml` bounds Snakemake's version.
+"""
 
 import atexit
 import copy
+import json
+import logging
+import os
+import re
 import shlex
 import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import psutil
 from snakemake.io import IOFile
 from snakemake.logging import logger
-from snakemake.settings.enums import Quietness
 from snakemake.utils import update_config
 
 from mdlsweep.errors import SweepError
-from mdlsweep.sweep.config.studies import parse_config, read_config, results_folder, with_results
+from mdlsweep.sweep.config.studies import from_file, parse_config, read_config, results_folder
 from mdlsweep.sweep.config.yaml_file import read_yaml
-from mdlsweep.sweep.cubes import integrity
-from mdlsweep.sweep.plan.planning import make_plan
+from mdlsweep.sweep.plan.planning import Plan, make_plan
 from mdlsweep.sweep.plan.resources import Request
-from mdlsweep.sweep.plan.shards import FrozenRun, draft, freeze
-from mdlsweep.sweep.store.folder import Folder
+from mdlsweep.sweep.plan.shards import FrozenRun, draft
+from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.workflow import driver, process
 from mdlsweep.workflow.installation import CONFIGS, job_command
-from mdlsweep.workflow.reporting import figure_copies, print_summary, report_is_current
 
-#: What Snakemake says of its progress even when told not to.
-CHATTER = (
-    "Select jobs",
-    "Execute ",
-    "Touching output",
-    "Using shell",
-    "Conda environments: ignored",
-    "Building DAG",
+#: The output of the rule `assemble`.
+STAGED = "cubes.staged"
+#: What Snakemake says even when told to be quiet, and its account of a job that has given its own.
+CHATTER = re.compile(
+    "Assuming unrestricted|Building DAG|Using shell|Conda environments: ignored|Select jobs|Execute "
+    "|Touching output|Job rate limit|Removing output files|Job failed, going on|Complete log|Elapsed time"
+    "|Exiting because a job|WorkflowError:\nAt least one job"
+    f"|RuleException:.*exit status {process.REFUSED}\\.",
+    re.DOTALL,
 )
+#: What Snakemake expands in a path, and what its cluster executors leave to a shell.
+PATTERN = re.compile(r"[{}\n]|<[a-z][a-z0-9_]*>")
+SHELL_SYNTAX = re.compile(r"""['"`$\\]""")
+
+
+def is_news(record: logging.LogRecord) -> bool:
+    return not CHATTER.match(str(record.msg))
 
 
 @contextmanager
@@ -50,25 +63,52 @@ def _refusing() -> Iterator[None]:
         sys.exit(1)
 
 
-def stop_jobs_on_signals() -> None:
-    """By itself Snakemake waits for running jobs, which may take days."""
+class _Session:
+    """How Snakemake was started."""
 
-    def stop(*_: object) -> None:
-        for child in psutil.Process().children():
-            with suppress(psutil.NoSuchProcess):
-                child.terminate()
-        print("Stopping. Finished cells are stored, and the same command resumes.", file=sys.stderr)
-        raise KeyboardInterrupt
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
+        self.is_job = not workflow.is_main_process  # on a cluster, a job parses the Snakefile again
+        self.is_module = not workflow.modifier.is_main_snakefile()
+        self.is_quiet = "progress" in map(str, workflow.output_settings.quiet or ())
+        #: The list itself: Snakemake hands it to cluster jobs as it then stands.
+        self.config_files: list[Path] = workflow.overwrite_configfiles
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+    @property
+    def executes(self) -> bool:
+        """Like what follows, this is known only once the Snakefile has been parsed."""
+        return bool(self._workflow.executor_plugin and not self._workflow.dryrun and not self._workflow.touch)
+
+    @property
+    def local_cores(self) -> int | None:
+        """None if jobs go to a cluster."""
+        return int(self._workflow.resource_settings.cores or 1) if self._workflow.local_exec else None
+
+    @property
+    def shares_disk(self) -> bool:
+        storage = self._workflow.storage_settings
+        shared = set(map(str, storage.shared_fs_usage))
+        return not storage.default_storage_provider and {"input-output", "sources"} <= shared
+
+    def last_inputs(self, output: str) -> list[str]:
+        """What a file was made from. A current one must keep these, or the change would trigger a rerun."""
+        return [] if self.is_job else list(self._workflow.persistence.input(IOFile(output)) or [])
+
+    def force(self, files: Iterable[str]) -> None:
+        if self._workflow.dag is not None:
+            self._workflow.dag.forcefiles.update(files)
 
 
-def cancel_timers() -> None:
-    """Snakemake's limiter of the job rate would hold up the exit for a second."""
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
+def _refuse_path(path: Path, syntax: re.Pattern[str], reader: str) -> None:
+    if found := syntax.search(str(path)):
+        raise SweepError(f"results: {reader} cannot take a path with {found[0]!r} in it, as {path} has")
+
+
+def _redate(cubes: Iterable[Path]) -> None:
+    """Snakemake fails a job whose input is dated ahead, as a copy from another machine may be."""
+    for path in (path for cube in cubes for path in (cube, cube / ".snakemake_timestamp")):
+        if path.exists() and path.stat().st_mtime > time.time():
+            os.utime(path)
 
 
 class Sweep:
@@ -76,40 +116,39 @@ class Sweep:
 
     Snakemake's own tests of freshness, by times and by `.snakemake/`, can pass an outdated cube. So the
     driver plans from the store and the cubes, and forces the jobs that the plan calls for. Cluster jobs
-    parse the Snakefile again, and only read what the driver froze.
+    only read what the driver froze.
     """
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        self._workflow = workflow
+        self._session = _Session(workflow)
         self._outdated: list[str] = []
-        self._lock = ExitStack()
+        self.studies: list[str] = []
         with _refusing():
             raw = copy.deepcopy(dict(config))
-            if workflow.modifier.is_main_snakefile():
+            if not (self._session.is_module or self._session.is_job):
                 raw = self._own_config(raw)
-            self._folder = Folder(results_folder(raw))
-            if workflow.is_main_process:
-                self._config = parse_config(raw)
-        if Quietness.PROGRESS in (workflow.output_settings.quiet or ()):
-            logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
-        self.runs = str(self._folder.runs)
-        self.cube = str(self._folder.cube("{study}"))
-        self.report = str(self._folder.report)
-        self.figures = str(figure_copies(self._folder))
+            self._folder = folder = Folder(results_folder(raw))
+            _refuse_path(folder.root, PATTERN, "Snakemake")
+            if not self._session.is_job:
+                self._raw, self._config = raw, parse_config(raw)
+                self.studies = [study.name for study in self._config.studies]
+        if self._session.is_quiet:
+            logger.addFilter(is_news)
+        self.runs = str(folder.runs)
+        self.cube, self.report = str(folder.cube("{study}")), str(folder.report)
+        self.figures = str(folder.figure_copies)
         # Snakemake imports pandas to record a parameter, unless that is a function of the job's files.
         self.params = {
-            "command": lambda wildcards, output: f"exec {shlex.join(job_command())}",
-            "results": lambda wildcards, output: str(self._folder.root),
+            "command": lambda wildcards, output: shlex.join(job_command()),
+            "results": lambda wildcards, output: str(folder.root),
         }
-        self.studies = [str(name) for name in raw["studies"]]
 
     def _own_config(self, raw: dict[str, Any]) -> dict[str, Any]:
         """A user's file counts alone: `configfile:` would merge the default's studies into it."""
-        files = [Path(path) for path in self._workflow.overwrite_configfiles or ()]
-        for path in files:
+        for path in self._session.config_files:
             read_yaml(path)  # Snakemake's reader drops repeated keys in silence
-        if files:
-            return with_results(raw, files[-1])
+        if self._session.config_files:
+            return from_file(raw, Path(os.path.relpath(self._session.config_files[-1])))
         default = read_config(CONFIGS / "default.yaml")
         update_config(default, raw)
         return default
@@ -117,77 +156,90 @@ class Sweep:
     @cached_property
     def _run(self) -> FrozenRun:
         """The run, planned when Snakemake first asks for a job's inputs: only then is its purpose known."""
-        workflow, folder = self._workflow, self._folder
         with _refusing():
-            if not workflow.is_main_process:
-                return FrozenRun.read(folder)
-            executing = workflow.executor_plugin and not workflow.dryrun and not workflow.touch
-            if executing:
-                self._lock.enter_context(folder.locked())
-            plan = make_plan(self._config)
-            run, shards = draft(plan)
-            if executing:
-                freeze(plan, run, shards)
-                atexit.register(self._close, {p.study.name: p.study.keys.digest for p in plan.studies})
-        self._outdated = [str(folder.cube(item.study.name)) for item in plan.studies if not item.current]
-        if self._outdated or not report_is_current(folder, self.studies):
-            self._outdated.append(self.report)
-        if workflow.dag is not None:
-            workflow.dag.forcefiles.update(self._outdated)
+            if self._session.is_job:
+                return FrozenRun.read(self._folder)
+            if not self._session.shares_disk:
+                raise SweepError(
+                    "jobs must see the results folder on a disk that they share, so Snakemake's storage "
+                    "providers and executors without one cannot work; use a Dask cluster (run.scheduler)"
+                )
+            if self._session.executes:
+                plan, run = self._start()
+            else:
+                run, _ = draft(plan := make_plan(self._config))
+            self._outdated = [self.cube.format(study=name) for name in driver.outdated(plan)]
+            if self._outdated or not driver.report_is_current(self._config):
+                self._session.force([*self._outdated, self.report])
         return run
 
-    def _close(self, digests: Mapping[str, str]) -> None:
-        folder = self._folder
-        with self._lock:
-            finished = all(
-                integrity.is_finished(folder.cube(name), digest) for name, digest in digests.items()
-            )
-            if finished and report_is_current(folder, self.studies):
-                print_summary(folder, self.studies)
+    def _start(self) -> tuple[Plan, FrozenRun]:
+        folder, held = self._folder, ExitStack()
+        if not self._session.local_cores:
+            _refuse_path(folder.root.absolute(), SHELL_SYNTAX, "a cluster executor")
+        atexit.register(held.close)
+        plan, run = held.enter_context(driver.started(self._config, sharded=True))
+        held.callback(driver.print_findings, plan)
+        process.print_any_text()
+        _redate(map(folder.cube, self.studies))
+        if not self._session.is_module:  # the user may edit their file while jobs wait in a queue
+            frozen = folder.runs.absolute() / run.name / "config.json"
+            write_atomically(frozen, [json.dumps(self._raw, default=str).encode()])
+            self._session.config_files[:] = [frozen]
+        return plan, run
 
-    def _inputs(self, study: str, output: str, fresh: list[str]) -> list[str]:
-        if not self._workflow.is_main_process:
-            return []
-        if self.cube.format(study=study) in self._outdated:
-            return fresh
-        # A current cube keeps the inputs that Snakemake recorded, or the change would trigger a rerun.
-        return list(self._workflow.persistence.input(IOFile(output)) or [])
+    def stop_on_signals(self) -> None:
+        """By itself Snakemake waits for running jobs, which may take days."""
+
+        def stop() -> None:
+            process.on_stop(lambda: None)
+            logger.disabled = bool(self._session.local_cores)  # it would report each job as an error
+            process.signal_children(signal.SIGTERM)
+            print(process.STOPPING, file=sys.stderr)
+            raise KeyboardInterrupt
+
+        process.on_stop(stop)
 
     def shard_markers(self, wildcards: Any) -> list[str]:
-        markers = [f"{self.runs}/{self._run.name}/shard-{shard}.done" for shard in range(self._run.shards)]
-        return self._inputs(wildcards.study, f"{self.runs}/{wildcards.run}/{wildcards.study}.built", markers)
+        if wildcards.run != self._run.name:
+            return self._session.last_inputs(f"{self.runs}/{wildcards.run}/{STAGED}")
+        return [f"{self.runs}/{self._run.name}/shard-{shard}.done" for shard in range(self._run.shards)]
 
-    def built_marker(self, wildcards: Any) -> str:
-        marker = f"{self.runs}/{self._run.name}/{wildcards.study}.built"
-        inputs = self._inputs(wildcards.study, self.cube.format(study=wildcards.study), [marker])
-        return inputs[0] if inputs else marker
+    def staged_marker(self, wildcards: Any) -> list[str]:
+        marker, cube = f"{self.runs}/{self._run.name}/{STAGED}", self.cube.format(study=wildcards.study)
+        if cube in self._outdated:
+            return [marker]
+        return [path for path in self._session.last_inputs(cube) if path.endswith(STAGED)]
 
-    def cubes(self, _: Any = None) -> list[str]:
+    def staged(self, wildcards: Any, output: Any) -> str:
+        return str(self._folder.staged(wildcards.study))
+
+    def cubes(self, _: Any) -> list[str]:
         return [self.cube.format(study=name) for name in self.studies] if self._run else []
 
     def targets(self, _: Any) -> list[str]:
         checked = [f"{self.runs}/{self._run.name}/checked"] if self._run.shards else []
-        return [*self.cubes(), self.report, *checked]
+        return [*self.cubes(None), self.report, *checked]
 
-    def resources(self, job: str) -> dict[str, Callable[..., int]]:
-        """A rule's resources, for the job that a pattern of its wildcards names."""
+    def _request(self, wildcards: Any) -> Request:
+        requests = self._run.requests
+        return requests.get(f"shard {wildcards.get('shard')}", requests["report"])
 
-        def request(wildcards: Any, attempt: int) -> Request:
-            requests = self._run.requests
-            return requests.get(job.format_map(dict(wildcards)), requests["report"]).on_attempt(attempt)
-
+    @property
+    def resources(self) -> dict[str, Callable[..., int]]:
         return {
-            "cpus_per_task": lambda wildcards, attempt: request(wildcards, attempt).cpus,
-            "mem_mb": lambda wildcards, attempt: request(wildcards, attempt).megabytes,
-            "runtime": lambda wildcards, attempt: request(wildcards, attempt).minutes,
+            "cpus_per_task": lambda wildcards: self._request(wildcards).cpus,
+            "mem_mb": lambda wildcards, attempt: self._request(wildcards).on_attempt(attempt).megabytes,
+            "runtime": lambda wildcards, attempt: self._request(wildcards).on_attempt(attempt).minutes,
         }
 
     def threads(self, wildcards: Any) -> int:
-        """On this machine, every core that Snakemake was given; on a cluster, what the shard asks for."""
-        if self._workflow.is_main_process and self._workflow.local_exec and not self._run.scheduler:
-            return int(self._config.run.cpus or self._workflow.resource_settings.cores or 1)
-        return self.resources("shard {shard}")["cpus_per_task"](wildcards, 1)
+        """On this machine, every core that Snakemake was given; on a cluster, what the job asks for."""
+        only_feeds_workers = self._run.scheduler and wildcards.get("shard")
+        if self._session.is_job or only_feeds_workers or not self._session.local_cores:
+            return self._request(wildcards).cpus
+        return self._config.run.cpus or self._session.local_cores
 
     def cores(self, wildcards: Any, threads: int, resources: Any) -> int:
         """In a cluster job Snakemake may have capped `threads` at the login node's cores."""
-        return int(threads if self._workflow.is_main_process else resources.cpus_per_task)
+        return int(resources.cpus_per_task if self._session.is_job else threads)

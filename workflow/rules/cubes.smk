@@ -1,6 +1,6 @@
 import re
 
-STUDY = "|".join(map(re.escape, sweep.studies))
+STUDY = "|".join(map(re.escape, sweep.studies)) or "$^"
 
 
 # Cells go to the store, which is no declared output: Snakemake deletes those on failure and before a rerun.
@@ -13,46 +13,53 @@ rule compute:
         "../envs/job.yaml"
     threads: sweep.threads
     resources:
-        **sweep.resources("shard {shard}"),
+        **sweep.resources,
     params:
         **sweep.params,
         cores=sweep.cores,
     shell:
-        "{params.command} compute --results={params.results:q} --log={log:q}"
+        "exec {params.command} compute --results={params.results:q} --log={log:q}"
         " --run={wildcards.run:q} --shard={wildcards.shard:q} --cores={params.cores}"
 
 
-# Inputs are `ancient` because the plan, not their times, says what is outdated.
+# One job builds all the outdated cubes aside. Inputs are `ancient` because the plan, not their times, says
+# what is outdated.
 rule assemble:
     input:
         ancient(sweep.shard_markers),
     output:
-        built=touch(f"{sweep.runs}/{{run}}/{{study}}.built"),
+        touch(f"{sweep.runs}/{{run}}/cubes.staged"),
     log:
-        f"{sweep.runs}/{{run}}/{{study}}.built.log",
+        f"{sweep.runs}/{{run}}/assemble.log",
     conda:
         "../envs/job.yaml"
+    threads: sweep.threads
     resources:
-        **sweep.resources("cube {study}"),
+        **sweep.resources,
     params:
         **sweep.params,
+        cores=sweep.cores,
     shell:
-        "{params.command} assemble --results={params.results:q} --log={log:q}"
-        " --study={wildcards.study:q} --staged={output.built:q}.zarr"
+        "exec {params.command} assemble --results={params.results:q} --log={log:q} --cores={params.cores}"
 
 
-# A rename, so that a cube is whole or absent.
+# A rename, so that a cube is whole or absent. A current cube comes here only if the user forces it.
 rule cube:
     input:
-        built=ancient(sweep.built_marker),
+        ancient(sweep.staged_marker),
     output:
         directory(sweep.cube),
     log:
-        f"{sweep.runs}/{{study}}.log",
+        f"{sweep.runs}/{{study}}.zarr.log",
     wildcard_constraints:
         study=STUDY,
     localrule: True
     conda:
         "../envs/job.yaml"
+    params:
+        **sweep.params,
+        staged=sweep.staged,
     shell:
-        "mv -- {input.built:q}.zarr {output:q} 2> {log:q}"
+        "[ -d {params.staged:q} ] ||"
+        " {params.command} assemble --results={params.results:q} --log={log:q} --study={wildcards.study:q};"
+        " mv -- {params.staged:q} {output:q} 2> {log:q}"

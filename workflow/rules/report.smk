@@ -14,12 +14,14 @@ rule page:
         f"{sweep.runs}/report.log",
     conda:
         "../envs/job.yaml"
+    threads: sweep.threads
     resources:
-        **sweep.resources("report"),
+        **sweep.resources,
     params:
         **sweep.params,
+        cores=sweep.cores,
     shell:
-        "{params.command} report --results={params.results:q} --log={log:q}"
+        "exec {params.command} report --results={params.results:q} --log={log:q} --cores={params.cores}"
 
 
 # Last, so that a failed cell makes the run fail only once everything else is built.
@@ -37,4 +39,4 @@ rule check:
     params:
         **sweep.params,
     shell:
-        "{params.command} check --log={log:q} --cubes {input.cubes:q}"
+        "exec {params.command} check --results={params.results:q} --log={log:q}"

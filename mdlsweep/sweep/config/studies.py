@@ -3,7 +3,7 @@
 import os
 import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -17,8 +17,11 @@ from mdlsweep.sweep.config import axes
 from mdlsweep.sweep.config.grid import Grid
 from mdlsweep.sweep.config.yaml_file import read_yaml
 from mdlsweep.sweep.protocol import Kind, Settings
+from mdlsweep.sweep.store.folder import Folder, write_atomically
 
 STUDIES = "mdlsweep.studies"
+#: The keys of a config. `read_config` adds one more, `config_file`.
+KEYS = ("results", "grid", "studies", "run")
 MAX_CELLS = 10_000_000
 MAX_STUDIES = 100
 
@@ -92,6 +95,7 @@ class Config:
     results: Path
     studies: tuple[StudyConfig, ...]
     run: Run
+    file: Path | None = None
 
     def resolved(self) -> dict[str, Any]:
         """What is computed, with every default written out. It is a valid config itself."""
@@ -227,13 +231,17 @@ def results_folder(raw: Mapping[str, Any]) -> Path:
     results = raw.get("results", "results/sweep")
     if not isinstance(results, str | os.PathLike) or not str(results).strip():
         raise SweepError("results: expected the path of a folder, in quotes if it reads as a number")
-    if set(str(results)) & set("{}\n\0"):
-        raise SweepError("results: Snakemake cannot take a path with braces or line breaks")
-    return Path(os.path.normpath(os.path.expanduser(results)))  # noqa: PTH111 (Path's raises on ~typo)
+    try:
+        path = os.path.expanduser(results)  # noqa: PTH111 (Path's raises on ~typo)
+        real = os.path.realpath(path)
+    except ValueError:  # a NUL, or a letter that the locale lacks
+        raise SweepError(f"results: {str(results)!a} cannot be a path on this system") from None
+    short = os.path.normpath(path)
+    return Path(short if os.path.realpath(short) == real else real)  # `link/..` need not be `.`
 
 
 def parse_config(raw: Mapping[str, Any]) -> Config:
-    raw = _mapping(_plain(raw), "config", ["results", "grid", "studies", "run"])
+    raw = _mapping(_plain(raw), "config", [*KEYS, "config_file"])
     listed = raw.get("studies")
     if isinstance(listed, list) and all(isinstance(name, str) for name in listed):
         listed = dict.fromkeys(listed)
@@ -249,14 +257,31 @@ def parse_config(raw: Mapping[str, Any]) -> Config:
     studies = tuple(_study(name, study, grid) for name, study in listed.items())
     # --config reads a nested null as text.
     run = {k: v for k, v in _mapping(raw.get("run"), "run", list(Run.model_fields)).items() if v != "null"}
-    return Config(results_folder(raw), studies, _settings(Run, run, "run"))
+    file = Path(str(raw["config_file"])) if "config_file" in raw else None
+    return Config(results_folder(raw), studies, _settings(Run, run, "run"), file)
 
 
-def with_results(raw: Mapping[str, Any], path: Path) -> dict[str, Any]:
-    """A file's config, whose results go by default to a folder named after the file."""
-    return {**raw, "results": raw.get("results") or f"results/{path.stem}"}
+def from_file(raw: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """A file's config. Its results go by default to a folder named after it, unless that is another's."""
+    if not (results := raw.get("results")):
+        folder = Folder(Path(results := f"results/{path.stem}"))
+        with suppress(OSError):  # nothing was run there, or its file is gone
+            owner = folder.root / os.fsdecode(folder.owner.read_bytes())
+            if not owner.samefile(path):
+                raise SweepError(
+                    f"{results} holds the sweep of {os.path.relpath(owner.resolve())}, whose name is the "
+                    f"same. Give {path} a folder of its own with `results:`"
+                )
+    return {**raw, "results": results, "config_file": str(path)}
+
+
+def claim_folder(config: Config) -> None:
+    """Note which file a run was of, for `from_file`."""
+    if config.file:
+        path = os.path.relpath(config.file.resolve(), config.results.resolve())
+        write_atomically(Folder(config.results).owner, [os.fsencode(path)])
 
 
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
     """A config file as a mapping, with `results` filled in."""
-    return with_results(read_yaml(Path(path)), Path(path))
+    return from_file(read_yaml(Path(path)), Path(path))

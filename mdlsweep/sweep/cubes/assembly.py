@@ -1,22 +1,19 @@
 """A cube: a study's stored cells on labelled axes, with what is derived from them."""
 
 import json
-import warnings
 from collections import Counter
 from dataclasses import dataclass, field
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
-from zarr.codecs import ZstdCodec
 
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import FAILED, MISSING, STATUSES, encode_reasons
 from mdlsweep.sweep.config.axes import spell_value
 from mdlsweep.sweep.config.studies import StudyConfig
-from mdlsweep.sweep.cubes.integrity import seal, spell_checksum
+from mdlsweep.sweep.cubes.integrity import spell_checksum
 from mdlsweep.sweep.keys.fingerprint import digest
 from mdlsweep.sweep.keys.recipes import layout
 from mdlsweep.sweep.keys.study import Study
@@ -29,7 +26,6 @@ from mdlsweep.sweep.store.segments import segments
 SHOWN_FAILURES = 20
 #: Values that are equal in principle may differ by this share, if their kind states no wider tolerance.
 ROUNDING = 1e-8
-CHUNK_VALUES = 1 << 20
 
 
 @dataclass
@@ -198,28 +194,3 @@ def assemble(study: Study, folder: Folder) -> xr.Dataset:
     stored.notes[failed] = [traceback.strip().split("\n")[-1] for traceback in stored.notes[failed]]
     reason = encode_reasons(xr.Variable(dims, stored.notes))
     return xr.Dataset({**variables, "status": status, "reason": reason}, used, attributes)
-
-
-def _chunks(shape: tuple[int, ...]) -> tuple[int, ...]:
-    chunks, room = [], CHUNK_VALUES
-    for size in reversed(shape):
-        chunks.append(min(size, room))
-        room //= chunks[-1]
-    return tuple(reversed(chunks))
-
-
-def write_cube(cube: xr.Dataset, path: Path) -> None:
-    """Write a sealed cube to a path that is not yet a result."""
-    encoding: dict[Any, dict[str, Any]] = {}
-    for name, variable in cube.variables.items():
-        encoding[name] = {
-            "chunks": _chunks(variable.shape),
-            "compressors": [ZstdCodec(level=1, checksum=True)],
-        }
-        # A lost chunk must never read as a result. That of `status` reads as 0, missing.
-        if variable.dtype.kind in "if" and name not in ("status", "reason"):
-            encoding[name]["fill_value"] = -1 if variable.dtype.kind == "i" else np.nan
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Consolidated metadata")  # readers warn unless it is there
-        cube.to_zarr(path, mode="w", zarr_format=3, consolidated=True, encoding=encoding)
-    seal(path)

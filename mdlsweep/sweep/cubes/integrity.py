@@ -18,12 +18,6 @@ def checksums(cube: Path) -> dict[str, int]:
     return {path.relative_to(cube).as_posix(): zlib.crc32(path.read_bytes()) for path in files}
 
 
-def seal(cube: Path) -> None:
-    metadata = json.loads((cube / METADATA).read_bytes())
-    metadata["attributes"]["checksums"] = json.dumps(checksums(cube))
-    (cube / METADATA).write_text(json.dumps(metadata))
-
-
 def attributes(cube: Path) -> dict[str, Any]:
     """A cube's attributes; none if it is absent, unreadable or not ours."""
     try:

@@ -2,8 +2,10 @@
 
 import fcntl
 import os
+import socket
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from mdlsweep.files import replacing
 
 FORMAT_VERSION = 2
 MANIFEST = "sweep.json"
+#: A run renews its lease this often, and one that has not been renewed for this long has lapsed.
+RENEW_SECONDS, LEASE_SECONDS = 5, 60
 
 
 def check_format(version: int, path: object) -> None:
@@ -24,6 +28,14 @@ def check_format(version: int, path: object) -> None:
 def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
     with replacing(path) as aside, aside.open("wb") as file:
         file.writelines(pieces)
+
+
+def obstacle(folder: Path) -> str | None:
+    """Why nothing can be written in a folder, which need not exist yet."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        return f"{nearest} is not a folder"
+    return None if os.access(nearest, os.W_OK | os.X_OK) else f"{nearest} is read-only"
 
 
 @dataclass(frozen=True)
@@ -59,15 +71,35 @@ class Folder:
     def runs(self) -> Path:
         return self.work / "runs"
 
+    @property
+    def outdated(self) -> Path:
+        """The list of the cubes that the latest run builds."""
+        return self.runs / "outdated.json"
+
+    @property
+    def report_stamp(self) -> Path:
+        """What the report was made from, and the checksums of its files."""
+        return self.work / "report.json"
+
+    @property
+    def figure_copies(self) -> Path:
+        """For `snakemake --report`, which empties a declared folder: users keep files in `figures`."""
+        return self.work / "figures"
+
+    @property
+    def owner(self) -> Path:
+        """Holds the path, from the results folder, of the config file that was last run here."""
+        return self.work / "config-file"
+
+    def staged(self, study: str) -> Path:
+        return self.runs / f"{study}.zarr"
+
     def cube(self, study: str) -> Path:
         return self.root / f"{study}.zarr"
 
     def check_writable(self) -> None:
-        nearest = next(path for path in (self.root, *self.root.absolute().parents) if os.path.lexists(path))
-        if not nearest.is_dir():
-            raise SweepError(f"results: cannot write to {self.root}: {nearest} is not a folder")
-        if not os.access(nearest, os.W_OK | os.X_OK):
-            raise SweepError(f"results: cannot write to {self.root}: {nearest} is read-only")
+        if cause := obstacle(self.root):
+            raise SweepError(f"results: cannot write to {self.root}: {cause}")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -82,4 +114,34 @@ class Folder:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise SweepError(f"another run is using {self.root}; wait for it, or stop it") from None
+            with self._leased():
+                yield
+
+    @contextmanager
+    def _leased(self) -> Iterator[None]:
+        """Keep out other machines, since on some network disks a lock holds on one machine alone.
+
+        Each machine writes its own lease before it looks for others, so two cannot both go on.
+        """
+        own, done = self.work / f"lease-{socket.gethostname()}", threading.Event()
+
+        def renew() -> None:
+            while not done.wait(RENEW_SECONDS):
+                with suppress(OSError):
+                    os.utime(own)
+
+        own.touch()
+        try:
+            now = own.stat().st_mtime  # by the disk's clock, like the others
+            for lease in set(self.work.glob("lease-*")) - {own}:
+                with suppress(FileNotFoundError), lease.open("rb") as file:  # which refreshes NFS's cache
+                    if abs(now - os.fstat(file.fileno()).st_mtime) < LEASE_SECONDS:
+                        raise SweepError(
+                            f"another run is using {self.root}, from {lease.name.removeprefix('lease-')}; "
+                            f"wait for it, or stop it. If it was killed, try again in {LEASE_SECONDS} s"
+                        )
+            threading.Thread(target=renew, daemon=True).start()
             yield
+        finally:
+            done.set()
+            own.unlink(missing_ok=True)
