@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from mdlsweep.cells import setting_up
 from mdlsweep.errors import SweepError
 from mdlsweep.plugins.contents import Plugin, how_to_declare
 from mdlsweep.plugins.guard import Guard
@@ -109,5 +110,6 @@ class Copy:
 def loaded(plugin: Plugin) -> Copy:
     with _turn:
         if plugin.identity not in _copies:
-            _copies[plugin.identity] = Copy(plugin)
+            with setting_up():
+                _copies[plugin.identity] = Copy(plugin)
         return _copies[plugin.identity]

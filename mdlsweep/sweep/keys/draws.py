@@ -31,6 +31,7 @@ SAMPLERS: dict[str, list[tuple[Any, ...]]] = {
     "triangular": [(0, 1, 3)],
     "zipf": [(2,)],
 }
+RANDOM = "numpy.random"
 DRAWS = 2000  # enough to meet the rejections of a ziggurat
 
 
@@ -54,3 +55,8 @@ def draws_digest(name: str) -> str:
     rng = np.random.default_rng(np.array([1, 2**40, 2**63], dtype=np.uint64))
     shown = [f"{value:.5g}" for sample in _samples(name, rng) for value in np.ravel(sample)[:8]]
     return hashlib.sha256(repr([shown, rng.bit_generator.random_raw()]).encode()).hexdigest()[:16]
+
+
+def all_draws() -> str:
+    """What stands for the fingerprint of `numpy.random`, when workers are compared with the plan."""
+    return hashlib.sha256("".join(map(draws_digest, SAMPLERS)).encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""What decides how a process rounds."""
+"""All that decides how a process rounds. It is stored with each cell, and is in no key."""
 
 import hashlib
 import platform
@@ -7,26 +7,27 @@ from importlib import import_module
 from importlib.metadata import version
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_info
+
+import mdlsweep
+from mdlsweep.numerics.compiling import processor
+from mdlsweep.sweep.keys.fingerprint import digest
+from mdlsweep.sweep.keys.lock import released
 
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 
 
 @cache
-def _pools() -> ThreadpoolController:
-    import_module("scipy.linalg")  # SciPy has a BLAS of its own, which must be loaded to be limited
-    return ThreadpoolController()
-
-
-@cache
 def environment() -> dict[str, str]:
-    """All that decides how this process rounds. Equal environments give equal bits."""
-    kernels = sorted({str(pool.get("architecture")) for pool in _pools().select(user_api="blas").info()})
+    """Equal environments give equal bits for a key. Two releases may share a key and round differently."""
+    import_module("scipy.linalg")  # SciPy has a BLAS of its own
+    kernels = {str(pool.get("architecture")) for pool in threadpool_info() if pool["user_api"] == "blas"}
     simd = str(np.show_config(mode="dicts")["SIMD Extensions"].get("found"))
-    processor = [platform.machine(), *kernels, hashlib.sha256(simd.encode()).hexdigest()[:6]]
+    parts = [platform.machine(), processor(), *sorted(kernels), hashlib.sha256(simd.encode()).hexdigest()[:6]]
     return {
+        "mdlsweep": f"{mdlsweep.__version__} {digest(released().methods)[:6]}",
         **{library: version(library) for library in LIBRARIES},
         "python": platform.python_version(),
         "system": " ".join([platform.system(), *platform.libc_ver()]).strip(),
-        "processor": " ".join(processor),
+        "processor": " ".join(parts),
     }

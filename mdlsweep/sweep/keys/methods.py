@@ -16,7 +16,7 @@ from typing import Any
 
 import mdlsweep
 from mdlsweep.plugins.syntax import PACKAGE
-from mdlsweep.sweep.keys.draws import draws_digest
+from mdlsweep.sweep.keys.draws import RANDOM, all_draws, draws_digest
 from mdlsweep.sweep.keys.fingerprint import analyse, closure, digest, module_source, plugin_source
 from mdlsweep.sweep.keys.lock import Lock, released
 from mdlsweep.sweep.protocol import Recipe
@@ -46,9 +46,8 @@ class Describer:
         self._own = {compute.split(".")[-2]: (compute,)}
         self._lock = lock
         self._method = cache(self._read_method)
-        #: The fingerprint of each module, and the digest of each sampler, that a recipe so far has used.
+        #: The fingerprint of each module that a recipe so far has used.
         self.code: dict[str, str] = {}
-        self.draws: dict[str, str] = {}
 
     def _read_method(self, name: str, roots: tuple[str, ...]) -> tuple[int | dict[str, str], set[str]]:
         modules = closure(roots)
@@ -71,7 +70,7 @@ class Describer:
             methods[name], used = self._method(name, tuple(roots[name]))
             samplers |= used
         draws = {name: draws_digest(name) for name in samplers}
-        self.draws |= draws
+        self.code |= {RANDOM: all_draws()} if samplers else {}
         changed = {name: mark for name, mark in draws.items() if mark != self._lock.draws[name]}
         description = {"methods": methods, "sources": sorted(sources), "settings": dict(recipe.settings)}
         return description | ({"draws": changed} if changed else {})

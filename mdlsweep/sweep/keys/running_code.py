@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from mdlsweep import _STAMPS, _stamp
 from mdlsweep.errors import SweepError
+from mdlsweep.sweep.keys.draws import RANDOM, all_draws
 from mdlsweep.sweep.keys.fingerprint import module_path, module_source
 
 _parsing = threading.Lock()  # in Python 3.11, two threads in `ast.parse` can raise SystemError
@@ -13,6 +14,8 @@ _parsing = threading.Lock()  # in Python 3.11, two threads in `ast.parse` can ra
 
 def _running(module: str) -> str | None:
     """The fingerprint of a module as this process runs it, or would if it imported it now."""
+    if module == RANDOM:
+        return all_draws()
     path, source = module_path(module), module_source(module)
     if path is None or source is None:
         return None

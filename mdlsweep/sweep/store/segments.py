@@ -1,14 +1,17 @@
 """The append-only store of cells: one segment file for each job and kind."""
 
+import itertools
 import json
 import mmap
 import os
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.store.folder import FORMAT_VERSION, check_format, write_atomically
@@ -102,6 +105,18 @@ class Writer:
     def close(self) -> None:
         with self._file:
             os.fsync(self._file.fileno())
+
+
+def keep_only(segment: Segment, keep: Callable[[Cells], np.ndarray]) -> None:
+    """Rewrite a file with the cells for which `keep` is true, or remove it if there are none."""
+    masks = [keep(cells) for cells in segment.chunks()]
+    if all(mask.all() for mask in masks):
+        return
+    if any(mask.any() for mask in masks):
+        kept = (cells.select(mask).encode() for cells, mask in zip(segment.chunks(), masks, strict=True))
+        write_atomically(segment.path, itertools.chain([header_frame(segment.header)], kept))
+    else:
+        segment.path.unlink()
 
 
 def repair(segment: Segment, quarantine: Path) -> None:
