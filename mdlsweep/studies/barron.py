@@ -7,9 +7,10 @@ from pydantic import BeforeValidator
 
 from mdlsweep.errors import SweepError
 from mdlsweep.models.relu import TARGETS
+from mdlsweep.numerics.rates import CALL
 from mdlsweep.studies.frequency import coverage, frequency_variables
 from mdlsweep.sweep.config.axes import Axis, choice, real, whole
-from mdlsweep.sweep.protocol import Recipe, Settings, Variable
+from mdlsweep.sweep.protocol import Cost, Recipe, Settings, Variable
 from mdlsweep.theory import barron
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ Width = Annotated[int, BeforeValidator(whole(0))]
 
 PER_EXAMPLE = "nats per example"
 CONFIDENCE = "talk, confidence"
+
+#: The cost of cells at m = ∞, which are undefined.
+UNDEFINED_COST = Cost(10 * CALL, 0)
 
 #: Beyond this n·(τ/σ)², the rounding of XᵀX in float64 is no longer small beside the prior's precision.
 CONDITION_LIMIT = 1e13

@@ -25,7 +25,11 @@ def box_resolvability(mu: np.ndarray, theta: np.ndarray, n: int, sigma: float, t
 
     def log_mass(h: np.ndarray) -> np.ndarray:
         upper = log_ndtr(h - centre)
-        return upper + np.log(-np.expm1(log_ndtr(-h - centre) - upper))
+        lower = log_ndtr(-h - centre) - upper
+        # log(1 − exp(lower)), in the form that is accurate for a wide box and for a narrow one.
+        return upper + np.where(
+            lower < -1, np.log1p(-np.exp(np.minimum(lower, -1))), np.log(-np.expm1(lower))
+        )
 
     # The mass's log-derivative exceeds s·h at `low`. At `high` the box holds all of the prior.
     low, high = 0.1 / np.sqrt(1 + s), centre + 10

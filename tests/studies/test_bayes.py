@@ -137,6 +137,25 @@ def test_a_cell_does_not_depend_on_its_batch(results):
     xr.testing.assert_equal(alone.to_dataset().squeeze(), results[1].sel(n=200, target="principal"))
 
 
+def test_under_huge_noise_every_risk_is_that_of_predicting_0(tmp_path):
+    """The data then teach nothing, and a predictive's KL is f*²/(2σ²)."""
+    grid = GRID | {"m": 12, "n": 70, "sigma": [1e5, 1e8, 9e8], "target": "principal"}
+    cube = sweep({"bayes": {"test_points": 6}}, grid, tmp_path)["bayes"].to_dataset().squeeze()
+    data, _, _ = replayed(tmp_path, sigma=9e8)
+    for name in ("kl", "prior_kl", "time_average_kl", "averaged_kl"):
+        np.testing.assert_allclose(2 * cube.sigma**2 * cube[name], np.mean(data.f_test**2), rtol=1e-3)
+    scaled = cube.time_average_risk * cube.sigma**2
+    np.testing.assert_allclose(scaled, scaled[0], rtol=1e-5)
+    np.testing.assert_allclose(2 * scaled, np.mean(data.f_true**2), rtol=0.05)
+    assert ((cube.bound_gaussian > 0) & (cube.bound_gaussian < cube.bound_box)).all()
+
+
+@pytest.mark.parametrize("kind", ["bayes", "penalty"])
+def test_an_infinite_width_is_undefined(kind):
+    cube = sweep({kind: {}}, GRID | {"m": [12, "inf"], "n": 3})[kind]
+    assert (cube.status == 1 + np.isinf(cube.m)).all()
+
+
 def test_awkward_cells_keep_the_order_of_risks_and_bounds():
     grid = {"d": 2, "m": [3, 20], "n": [1, 70], "sigma": [0.01, 100], "tau": [1e-3, 100], "seeds": 1}
     study = {"target": ["principal", "sphere"], "test_points": 8, "exact_width": 3}
@@ -145,5 +164,5 @@ def test_awkward_cells_keep_the_order_of_risks_and_bounds():
     assert cube.bound_box.sel(m=20).isnull().all()
     cube = cube.sel(target="sphere")
     assert (cube.averaged_kl <= cube.time_average_kl + 1e-14).all()
-    assert (cube.averaged_kl > -1e-14).all()
+    assert (cube.averaged_kl > 0).all()
     assert (cube.bound_gaussian < cube.bound_box).sel(m=3).all()

@@ -136,14 +136,26 @@ def test_a_cell_does_not_depend_on_its_batch(results):
     xr.testing.assert_equal(cube.sel(n=alone.n, tau=alone.tau, target=alone.target), alone)
 
 
+def test_no_variable_depends_on_the_other_penalties_or_targets():
+    """At m = D there is no `tail`, and at n < D no `fisher`."""
+    grid = GRID | {"d": 2, "m": [3, 5, 8], "n": [3, 40]}
+    whole = sweep({"penalty": {"penalty": PENALTIES, "target": ["sphere", "tail"]}}, grid)[
+        "penalty"
+    ].to_dataset()
+    for part in ({"penalty": ["ridge"], "target": ["tail"]}, {"penalty": ["fisher"], "target": ["sphere"]}):
+        alone = sweep({"penalty": part}, grid)["penalty"].to_dataset().drop_vars("reason")
+        xr.testing.assert_equal(whole.sel(part).drop_vars("reason"), alone)
+
+
 def test_awkward_cells_are_ordinary_or_undefined():
-    grid = {"d": 2, "m": [1, 40], "n": [1, 2, 60], "sigma": [0.01, 100], "target": "sphere", "seeds": 1}
+    grid = {"d": 2, "m": [1, 40], "n": [1, 2, 60], "sigma": [0.01, 100, 9e8], "target": "sphere", "seeds": 1}
     cube = sweep({"penalty": {"penalty": PENALTIES}}, grid)["penalty"].to_dataset()
     absent = (cube.penalty.isin(["bic", "fisher"]) & (cube.m < 5)) | (
         (cube.penalty == "fisher") & (cube.n < 5)
     )
     assert (cube.status == 1 + absent).all()
     assert "singular" in reasons(cube).sel(penalty="fisher", m=40, n=2).values.flat[0]
+    assert (cube.risk >= 0).where(~absent, True).all()
     for name in ("loss", "risk", "resolvability", "bound_overfit", "log_kraft_bound"):
         assert (np.isfinite(cube[name]) != absent).all()
     assert (cube.seeds_used == 1 - absent).all()

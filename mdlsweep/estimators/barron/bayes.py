@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, solve_triangular
@@ -17,11 +18,11 @@ _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 class Update:
     """What each example of a block did, given all those before it.
 
-    Its predictive standard deviation was σ·`spread`, and its response lay `surprise` of those from the
-    predictive mean. It added surprise·gain to the posterior mean, and took gainᵀgain from the covariance.
+    Its predictive standard deviation was σ·exp(`log_spread`), and its response lay `surprise` of those from
+    the predictive mean. It added surprise·gain to the posterior mean, and took gainᵀgain from the covariance.
     """
 
-    spread: np.ndarray
+    log_spread: np.ndarray
     surprise: np.ndarray
     gain: np.ndarray
 
@@ -59,12 +60,15 @@ class Posterior:
     def update(self, X: np.ndarray, Y: np.ndarray) -> Update:
         """Take in a block. The Cholesky factor of its predictive covariance makes each row's own update."""
         XS = self._times_covariance(X)
-        factor = np.linalg.cholesky(XS @ X.T + self._sigma**2 * np.eye(len(X)))
+        covariance = XS @ X.T
+        factor = np.linalg.cholesky(covariance + self._sigma**2 * np.eye(len(X)))
         gain = solve_triangular(factor, XS, lower=True, check_finite=False)
         surprise = solve_triangular(factor, Y - X @ self.mean.T, lower=True, check_finite=False)
         self.mean += surprise.T @ gain
         self._shrink(gain)
-        return Update(np.diag(factor) / self._sigma, surprise, gain)
+        # The factor's diagonal has σ² added, beside which a far smaller variance would be lost.
+        variance = np.diag(covariance) - np.square(np.tril(factor, -1)).sum(axis=1)
+        return Update(np.log1p(variance / self._sigma**2) / 2, surprise, gain)
 
 
 def predictive_kl(bias: np.ndarray, q: np.ndarray) -> np.ndarray:
@@ -72,11 +76,34 @@ def predictive_kl(bias: np.ndarray, q: np.ndarray) -> np.ndarray:
     return (np.log1p(q) + (bias**2 - q) / (1 + q)) / 2
 
 
-def log_density_sum(bias: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """log Σ_k p_k(y)/p*(y) over the rows k of predictives, with a row for each quadrature node y."""
-    return log_gaussian_sum(_NODES, bias, -np.log1p(q) / 2, -0.5 / (1 + q)) + _NODES[:, None] ** 2 / 2
+@dataclass(frozen=True)
+class Mixture:
+    """The mean of some predictive densities p_k, each given by its rows of `bias` and `q` at test points."""
+
+    count: int = 0
+    #: log Σ p_k(y)/p*(y), with a row for each quadrature node y.
+    total: Any = -math.inf
+
+    def plus(self, bias: np.ndarray, q: np.ndarray) -> "Mixture":
+        logs = log_gaussian_sum(_NODES, bias, -np.log1p(q) / 2, -0.5 / (1 + q)) + _NODES[:, None] ** 2 / 2
+        return Mixture(self.count + len(q), np.logaddexp(self.total, logs))
+
+    def kl(self) -> np.ndarray:
+        """KL(p* ‖ the mean), to about 10⁻¹⁴ absolutely."""
+        return _WEIGHTS @ (math.log(self.count) - self.total)
 
 
-def mixture_kl(log_sum: np.ndarray, count: int) -> np.ndarray:
-    """KL(p* ‖ the mean of `count` predictive densities), from their `log_density_sum`."""
-    return _WEIGHTS @ (math.log(count) - log_sum)
+@dataclass(frozen=True)
+class CloseMixture(Mixture):
+    """The same, for densities so close to the truth that a smaller divergence matters. It is slower."""
+
+    #: Σ (p_k(y)/p*(y) − 1).
+    total: Any = 0.0
+
+    def plus(self, bias: np.ndarray, q: np.ndarray) -> "CloseMixture":
+        offset, half = np.log1p(q) / 2, 0.5 / (1 + q)
+        excess = [np.expm1((z * z * q + (2 * z - bias) * bias) * half - offset).sum(axis=0) for z in _NODES]
+        return CloseMixture(self.count + len(q), self.total + np.array(excess))
+
+    def kl(self) -> np.ndarray:
+        return -_WEIGHTS @ np.log1p(self.total / self.count)

@@ -1,5 +1,6 @@
 """The network's training data with all m features, for the estimators that are not confined to a code."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,12 @@ from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.network import features, predict, training_rows
 from mdlsweep.models.relu.targets import Network, Target, target
 from mdlsweep.numerics.running_gram import BLOCK, RunningGram
+
+
+def finite_network(d: int, m: int, seed: int) -> Network:
+    if m == math.inf:
+        raise Undefined("this kind fits all m weights, so it needs a finite width")
+    return Network(d, m, seed)
 
 
 def target_values(network: Network) -> Callable[[np.ndarray], np.ndarray]:
@@ -77,6 +84,18 @@ def _factor(gram: np.ndarray) -> np.ndarray:
     return np.triu(upper[:rank])[:, np.argsort(pivots)] * norms
 
 
+def _running_gram(rows: Callable[[int, int], np.ndarray]) -> RunningGram:
+    """Whole blocks only, so that no row's rounding depends on the largest n of the grid."""
+    return RunningGram(rows, largest=BLOCK << 52)
+
+
+def target_squares(network: Network) -> Callable[[int], np.ndarray]:
+    """Σ f*² of each of `TARGETS` over the first n examples, apart from any features and their rounding."""
+    targets = target_values(network)
+    running = _running_gram(lambda *span: targets(training_rows(network.d, network.seed, 0, *span)[0]))
+    return lambda n: running.at(n).diagonal()
+
+
 def compressed_samples(network: Network, directions: np.ndarray | None) -> Callable[[int], Compressed]:
     """The sample of each size, of replicate 0, in one pass if the size never falls.
 
@@ -90,8 +109,7 @@ def compressed_samples(network: Network, directions: np.ndarray | None) -> Calla
         X = features(W, x) if directions is None else predict(W, directions, x)
         return np.column_stack([X, targets(x), noise])
 
-    # Whole blocks only, so that no row's rounding depends on the largest n of the grid.
-    running = RunningGram(rows, largest=BLOCK << 52)
+    running = _running_gram(rows)
 
     def sample(n: int) -> Compressed:
         A = rows(0, n) if n <= p else _factor(running.at(n))

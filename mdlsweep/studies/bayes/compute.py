@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
-from mdlsweep.estimators.barron.bayes import Posterior, log_density_sum, mixture_kl, predictive_kl
-from mdlsweep.models.barron.samples import target_values
+from mdlsweep.estimators.barron.bayes import CloseMixture, Mixture, Posterior, predictive_kl
+from mdlsweep.models.barron.samples import finite_network, target_values
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.matrix import fisher_matrix
 from mdlsweep.models.relu.network import features, predict, training_rows
 from mdlsweep.models.relu.targets import Network, target
 from mdlsweep.numerics.streams import normals
+from mdlsweep.studies.bayes import LARGE_NOISE
 from mdlsweep.theory.resolvability import box_resolvability, gaussian_resolvability
 
 #: Examples are taken in whole blocks, even past the last n, so that no value depends on the grid.
@@ -66,7 +67,7 @@ def blocks(
         x, noise = training_rows(network.d, network.seed, 0, start, start + BLOCK)
         update = posterior.update(features(W, x), np.column_stack([targets(x), sigma * noise]))
         gain = np.ascontiguousarray(predict(W, update.gain, x_test).T) / sigma
-        q, log_spread = _walk(q_now, -(gain**2)), np.log(update.spread)
+        q, log_spread = _walk(q_now, -(gain**2)), update.log_spread
         # Summed over the examples, this is tr(I − S/τ²): the part of the noise that the fit absorbs.
         absorbed = np.einsum("ij,ij->i", update.gain, update.gain) / tau**2
         bias, length, excess, mean_excess = {}, {}, {}, {}
@@ -86,20 +87,20 @@ def blocks(
 class Totals:
     """Sums over the first predictives, for one target."""
 
+    mixture: Mixture
     length: float = 0.0
     excess: float = 0.0
     mean_excess: float = 0.0
     kl: Any = 0.0  # at each test point
-    log_density: Any = -math.inf  # `log_density_sum`
 
     def plus(self, block: Block, name: str, examples: int, predictives: int) -> "Totals":
         bias, q = block.bias[name][:predictives], block.q[:predictives]
         return Totals(
+            self.mixture.plus(bias, q),
             self.length + block.length[name][:examples].sum(),
             self.excess + block.excess[name][:examples].sum(),
             self.mean_excess + block.mean_excess[name][:predictives].sum(),
             self.kl + predictive_kl(bias, q).sum(axis=0),
-            np.logaddexp(self.log_density, log_density_sum(bias, q)),
         )
 
 
@@ -115,7 +116,7 @@ def _values(before: Totals, block: Block, name: str, n: int) -> dict[str, float]
         "kl": predictive_kl(bias, block.q[k]),
         "kl_of_mean": bias**2 / 2,
         "time_average_kl": totals.kl / (n + 1),
-        "averaged_kl": mixture_kl(totals.log_density, n + 1),
+        "averaged_kl": totals.mixture.kl(),
     }.items():
         values[variable] = pointwise.mean()
         values[f"{variable}_mc_error"] = pointwise.std(ddof=1) / math.sqrt(len(pointwise))
@@ -124,12 +125,13 @@ def _values(before: Totals, block: Block, name: str, n: int) -> dict[str, float]
 
 def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
     first = cells[0]
-    network = Network(first["d"], first["m"], first["seed"])
+    network = finite_network(first["d"], first["m"], first["seed"])
 
     @cache
     def one_pass(sigma: float, tau: float) -> dict[tuple[int, str], dict[str, float]]:
         wanted = sorted((c["n"], c["target"]) for c in cells if (c["sigma"], c["tau"]) == (sigma, tau))
-        totals, found = {name: Totals() for _, name in wanted}, {}
+        mixture = CloseMixture() if sigma > LARGE_NOISE else Mixture()
+        totals, found = {name: Totals(mixture) for _, name in wanted}, {}
         stream = blocks(network, held_out_inputs(first), sigma, tau, set(totals))
         block = next(stream)
         prior = {name: predictive_kl(block.bias[name][0], block.q[0]).mean() for name in totals}

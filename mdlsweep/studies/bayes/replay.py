@@ -15,10 +15,8 @@ from mdlsweep.studies.bayes.compute import BLOCK, held_out_inputs
 
 def replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
     network = Network(cell["d"], cell["m"], cell["seed"])
-    data, x_test = (
-        xr.Dataset(network_data(network, cell["target"], cell["n"], cell["sigma"])),
-        held_out_inputs(cell),
-    )
+    data = xr.Dataset(network_data(network, cell["target"], cell["n"], cell["sigma"]))
+    x_test = held_out_inputs(cell)
     posterior = Posterior(network.m, 1, cell["sigma"], cell["tau"])
     for start in range(0, cell["n"], BLOCK):
         rows = slice(start, start + BLOCK)

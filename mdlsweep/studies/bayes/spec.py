@@ -1,10 +1,21 @@
 """The axes, settings, variables and cost of `bayes`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
 from mdlsweep.studies.axes import SEED, SIGMA, D, M, N
-from mdlsweep.studies.barron import PER_EXAMPLE, TARGET, TAU, TestPoints, Width, check_condition
+from mdlsweep.studies.barron import (
+    PER_EXAMPLE,
+    TARGET,
+    TAU,
+    UNDEFINED_COST,
+    TestPoints,
+    Width,
+    check_condition,
+)
+from mdlsweep.studies.bayes import LARGE_NOISE
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 
 
@@ -15,23 +26,31 @@ class BayesSettings(Settings):
 
 
 def recipe(point: Mapping[str, Any], settings: BayesSettings) -> Recipe:
-    return Recipe({"bounds": point["m"] <= settings.exact_width, "test_points": settings.test_points})
+    values = {"bounds": point["m"] <= settings.exact_width, "test_points": settings.test_points}
+    close = {"large noise": ("mdlsweep.estimators.barron.bayes",)} if point["sigma"] > LARGE_NOISE else {}
+    return Recipe(values, close)
 
 
 def cost(grid: Mapping[str, Sequence[Any]], settings: BayesSettings) -> Cost:
     check_condition(grid)
     (d,), (m,), points, targets = grid["d"], grid["m"], settings.test_points, len(grid["target"])
+    if m == math.inf:
+        return UNDEFINED_COST
     D, rows = d * (d + 3) // 2, 64 * (grid["n"][-1] // 64 + 1)
     early = min(rows, m / 2 + 64)  # the examples before the covariance becomes a matrix
-    one_pass = m * (6e-11 * early**2 + 1.6e-10 * m * (rows - early))
-    one_pass += rows * (1e-5 + m * (2e-8 + points * (8e-11 + 2e-12 * d))) + 2e-9 * m * points
-    # Each n adds half a block of predictives, on average.
-    one_pass += targets * 7e-8 * points * (rows - 64 + 40 * len(grid["n"]))
+    one_pass = 2 * m * (early**2 + 3 * m * (rows - early)) * PRODUCT + 2 * m * points * ELEMENT
+    # Each example's gain meets the test points, whose features are made once for each 64.
+    one_pass += rows * (
+        3 * CALL + m * (20 * ELEMENT + points * (2 * PRODUCT + (ELEMENT + 2 * d * PRODUCT) / 64))
+    )
+    # Each n adds half a block of predictives, on average. Each is evaluated at 16 nodes.
+    one_pass += targets * 16 * FUNCTION * points * (rows - 64 + 32 * len(grid["n"]))
     passes = len(grid["sigma"]) * len(grid["tau"])
-    seconds = 1e-3 + passes * (one_pass + 1e-8 * m * D)
+    seconds = 300 * CALL + passes * (one_pass + 10 * m * D * ELEMENT)
     floats = m * (8 * D + 600 + (early if rows < m / 2 else 3 * m)) + points * (d + 800 + 250 * targets)
     if m <= settings.exact_width:
-        seconds += m * m * (8e-8 + 1.4e-10 * m) + passes * targets * len(grid["n"]) * (1e-3 + 2e-6 * m)
+        seconds += m * m * (12 * FUNCTION + 3 * m * FACTORISATION)
+        seconds += passes * targets * len(grid["n"]) * 24 * (15 * CALL + 12 * m * FUNCTION)
         floats += 5 * m * m
     return Cost(seconds, 2e7 + 8.0 * floats)
 
@@ -73,6 +92,6 @@ KIND = Kind(
     cost=cost,
     settings=BayesSettings,
     recipe=recipe,
-    recipe_axes=("m",),
+    recipe_axes=("m", "sigma"),
     tolerances=dict.fromkeys(SCALARS, (1e-5, 1e-12)),
 )

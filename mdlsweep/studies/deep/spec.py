@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from mdlsweep.numerics.rates import CALL, ELEMENT, PRODUCT
 from mdlsweep.studies.axes import DELTA, SEED, SIGMA, D, N
 from mdlsweep.studies.barron import (
     CONFIDENCE,
@@ -31,10 +32,11 @@ def cost(grid: Mapping[str, Sequence[Any]], settings: DeepSettings) -> Cost:
     weights, units = (d + 2) * width + (depth - 1) * width * (width + 1), width * depth
     # L-BFGS stops early once it interpolates a small sample, or when a narrow network is stuck.
     epochs = min(settings.epochs, 10 + n / 6 + 100 * n / (d * d + 6) if weights > 2 * n else 8 * weights)
-    epoch = 1.5e-4 + 7e-5 * depth + 1e-7 * weights + n * (7e-9 * units + 2e-10 * weights)
+    forward = 3 * units * ELEMENT + 2 * weights * PRODUCT  # for one input; a gradient takes two more
+    epoch = 25 * (2 + depth) * CALL + 100 * weights * ELEMENT + 3 * n * forward
     rows = max(n, settings.test_points)
     floats = 3 * n * units + 3 * rows * (width + d + 4) + 40 * weights
-    return Cost(2e-3 + epochs * epoch + rows * (4e-9 * units + 6e-11 * weights), 1.6e8 + 8.0 * floats)
+    return Cost(600 * CALL + epochs * epoch + rows * forward, 1.6e8 + 8.0 * floats)
 
 
 CELL = ("d", "width", "depth", "n", "sigma", "seed")

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from mdlsweep.numerics.rates import CALL, ELEMENT, FUNCTION, PRODUCT
 from mdlsweep.studies.axes import SEED, D, N
 from mdlsweep.studies.barron import TestPoints, settings_recipe
 from mdlsweep.sweep.config.axes import Axis, choice, real, whole
@@ -25,21 +26,20 @@ class GreedySettings(Settings):
 def cost(grid: Mapping[str, Sequence[Any]], settings: GreedySettings) -> Cost:
     (d,), (n,), terms = grid["d"], grid["n"], grid["terms"][-1]
     p, points, entries = settings.atoms, settings.test_points, settings.atoms * n
-    # A dictionary that outgrows the cache is read at the speed of memory.
-    step = 1e-4 + 1e-8 * p + 1e-8 * n + (8e-9 + 3e-10 * d) * points
-    step += entries * (2.5e-10 if entries < 5e5 else 5e-10)
-    seconds = 4e-3 + 5e-9 * entries + 3e-8 * (p + n + points) * d
+    # A step reads the dictionary once, and puts its atom on the test points.
+    step = 30 * CALL + (entries / 2 + 10 * (p + n + points)) * ELEMENT + 2 * d * points * PRODUCT
+    seconds = 1000 * CALL + 5 * entries * ELEMENT + 4 * (p + n + points) * d * FUNCTION
     for target in grid["target"]:
-        seconds += 5e-9 * (n + 2 * points) * (256 if target == "dense" else 8)
+        seconds += 5 * (n + 2 * points) * (256 if target == "dense" else 8) * ELEMENT
         for method in grid["method"]:
             noisy = terms if method == "relaxed" else min(terms, n, p)
             # Forward stepwise stops soon after it has found the few atoms of `sparse`.
             exact = min(noisy, 40) if (target, method) == ("sparse", "stepwise") else noisy
             for k in (exact, noisy):
-                seconds += 2e-7 * points + k * step + 6e-11 * k * k * points
+                seconds += k * step + 2 * k * k * points * PRODUCT
                 if method != "relaxed":
-                    seconds += k * (7e-5 + 1.3e-9 * k * n + 9e-10 * k * k)
-            seconds += len(grid["terms"]) * (3e-5 + 5e-9 * terms)
+                    seconds += k * (25 * CALL + k * (n + k) * ELEMENT)
+            seconds += len(grid["terms"]) * (10 * CALL + 5 * terms * ELEMENT)
     rank = min(terms, n, p)
     floats = entries + (terms + 350) * points + (2 * rank + 300) * n + 3 * rank**2 + 100 * terms
     return Cost(seconds, 4e6 + 8.0 * (floats + (p + n + points) * (4 * d + 20)))

@@ -1,21 +1,19 @@
 """One cell of `penalty`: the penalised estimate, an over-fit one, and the extremes over all estimates."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
-from mdlsweep.cells import Cell, Evaluate, Values
+from mdlsweep.cells import Cell, Evaluate, Undefined, Values
 from mdlsweep.estimators.barron.penalties import L1, Bic, Fisher, Fit, Penalty, Ridge
-from mdlsweep.models.barron.samples import Compressed, compressed_samples
+from mdlsweep.models.barron.samples import Compressed, compressed_samples, finite_network, target_squares
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.integrals import layer_integrals
 from mdlsweep.models.relu.targets import Network, target
-
-#: The penalties that choose among the leading rows of U. The others act on all m weights.
-NESTED = ("bic", "fisher")
-WITHOUT_TAU = ("l1", "bic")
+from mdlsweep.studies.penalty import NESTED, WITHOUT_TAU
 
 PENALTIES: Mapping[str, Callable[[Compressed, Cell], Penalty]] = {
     "l1": lambda sample, cell: L1(sample, cell["sigma"]),
@@ -45,8 +43,7 @@ def estimates(sample: Compressed, penalty: Penalty, cell: Cell) -> tuple[Fit, Fi
     return penalty.fit(y, cell["sigma"] ** 2), penalty.overfit(y)
 
 
-def on_sample(sample: Compressed, cell: Cell) -> tuple[Fit, dict[str, float]]:
-    penalty = PENALTIES[cell["penalty"]](sample, cell)
+def on_sample(sample: Compressed, penalty: Penalty, cell: Cell) -> tuple[Fit, dict[str, float]]:
     f, noise, n, sigma = signal(sample, cell), sample.noise, sample.n, cell["sigma"]
 
     def measure(fit: Fit, suffix: str = "") -> dict[str, float]:
@@ -66,27 +63,37 @@ def on_sample(sample: Compressed, cell: Cell) -> tuple[Fit, dict[str, float]]:
         **measure(best),
         **measure(overfit, "_overfit"),
         "rss": np.sum((f + sigma * noise - sample.X @ best.v) ** 2),
-        "null_loss": f @ f / (4 * n * sigma**2),
         "size": np.count_nonzero(best.v),
         "resolvability": 2 * measure(resolving)["loss"] + resolving.penalty / n,
         "least_discrepancy": at_worst["likelihood_ratio"] + worst.penalty - n * at_worst["loss"],
         "duality_gap": max(best.gap, resolving.gap, worst.gap),
-        "log_kraft": penalty.log_kraft,
-        "log_kraft_bound": penalty.log_kraft_bound,
     }
 
 
 def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
-    network = Network(cells[0]["d"], cells[0]["m"], cells[0]["seed"])
+    network = finite_network(cells[0]["d"], cells[0]["m"], cells[0]["seed"])
     truth = cache(lambda name: target(name, network))
+    squares = target_squares(network)
 
     @cache
     def samples(nested: bool) -> Callable[[int], Compressed]:
         return lru_cache(maxsize=1)(compressed_samples(network, network.directions.U if nested else None))
 
     def measure(cell: Cell) -> Values:
-        f, sigma = truth(cell["target"]), cell["sigma"]
-        best, values = on_sample(samples(cell["penalty"] in NESTED)(cell["n"]), cell)
+        name, n, sigma, values = cell["target"], cell["n"], cell["sigma"], {}
+        # The null loss exists without the penalty, and the Kraft integrals without the target.
+        with suppress(Undefined):
+            truth(name)
+            values["null_loss"] = squares(n)[TARGETS.index(name)] / (4 * n * sigma**2)
+        try:
+            sample = samples(cell["penalty"] in NESTED)(n)
+            penalty = PENALTIES[cell["penalty"]](sample, cell)
+            values |= {"log_kraft": penalty.log_kraft, "log_kraft_bound": penalty.log_kraft_bound}
+            f = truth(name)
+        except Undefined as reason:
+            raise Undefined(str(reason), values) from None
+        best, measured = on_sample(sample, penalty, cell)
+        values |= measured
         integrals = layer_integrals(network, f, output_layer(network, cell, best), cell["exact"])
         # The talk's Bhattacharyya divergence is the Rényi risk at α = 2.
         risk, square = integrals.risk(np.array([-1.0]), 2, sigma), integrals.mean_square(np.array([-1.0]))

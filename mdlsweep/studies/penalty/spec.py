@@ -6,16 +6,19 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
 from mdlsweep.studies.axes import DELTA, SEED, SIGMA, D, M, N
 from mdlsweep.studies.barron import (
     CONFIDENCE,
     PER_EXAMPLE,
     TARGET,
     TAU,
+    UNDEFINED_COST,
     Width,
     check_condition,
     coverage_variables,
 )
+from mdlsweep.studies.penalty import NESTED, WITHOUT_TAU
 from mdlsweep.sweep.config.axes import Axis, choice, real
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 
@@ -33,56 +36,61 @@ class PenaltySettings(Settings):
 
 def recipe(point: Mapping[str, Any], settings: PenaltySettings) -> Recipe:
     box = {"radius": settings.radius} if point["penalty"] == "bic" else {}
-    return Recipe({"exact": point["m"] <= settings.exact_width, **box})
+    m, D = point["m"], point["d"] * (point["d"] + 3) // 2
+    no_target = m < D + (point["target"] == "tail") and point["target"] != "sphere"
+    no_penalty = (m < D and point["penalty"] in NESTED) or (point["n"] < D and point["penalty"] == "fisher")
+    # A cell that lacks just one of the two still has the values of the other.
+    partial = (
+        {"half-defined penalty": ("mdlsweep.studies.penalty.compute",)} if no_target != no_penalty else {}
+    )
+    return Recipe({"exact": m <= settings.exact_width, **box}, partial)
 
 
-def _sample_seconds(sizes: Sequence[int], m: int, p: int, per_feature: float) -> float:
+def _sample_seconds(sizes: Sequence[int], p: int, per_row: float) -> float:
     """Making the sample of each size: its rows, or else their Gram matrix and its factor."""
-    rows = sum(n for n in sizes if n <= p)
-    seconds = 2e-4 * len(sizes)
+    seconds = 60 * CALL * len(sizes) + per_row * sum(n for n in sizes if n <= p)
     if tall := [n for n in sizes if n > p]:
-        rows += 1024 * math.ceil(tall[-1] / 1024)
-        seconds += p * p * (2.7e-11 * (tall[-1] + 512 * len(tall)) + len(tall) * (2e-8 + 1.5e-11 * p))
-    return seconds + rows * (3.5e-7 + m * per_feature)
+        seconds += (tall[-1] + 512 * len(tall)) * (per_row + p * p * PRODUCT)
+        seconds += len(tall) * p * p * (12 * ELEMENT + p / 3 * FACTORISATION)
+    return seconds
 
 
 def _lasso_seconds(d: int, m: int, n: int, sigma: float) -> float:
     """A cell's three lassos. LARS takes a step for each weight that enters or leaves."""
     rows = min(n, m)
-    steps = min(2 * rows, m, 1.3 * math.sqrt(d) * (n / sigma**2) ** 0.2)
-    return 3 * (1e-3 + 1e-8 * rows * m + steps * (1.2e-4 + 3.5e-10 * rows * m))
+    steps = min(2 * rows, m, math.sqrt(d) * (n / sigma**2) ** 0.2)
+    return 3 * (300 * CALL + 10 * rows * m * ELEMENT + steps * (40 * CALL + rows * m * ELEMENT / 2))
 
 
-def penalty_cost(grid: Mapping[str, Sequence[Any]], exact: bool) -> Cost:
+def cost(grid: Mapping[str, Sequence[Any]], settings: PenaltySettings) -> Cost:
+    check_condition(grid)
     (d,), (m,), sizes, names = grid["d"], grid["m"], grid["n"], grid["penalty"]
+    if m == math.inf:
+        return UNDEFINED_COST
     D, targets, taus = d * (d + 3) // 2, len(grid["target"]), len(grid["tau"])
-    # `l1` and `bic` ignore τ.
-    fits = {name: len(grid["sigma"]) * targets * (1 if name in ("l1", "bic") else taus) for name in names}
-    nested = fits.get("bic", 0) + fits.get("fisher", 0)
+    fits = {name: len(grid["sigma"]) * targets * (1 if name in WITHOUT_TAU else taus) for name in names}
+    nested = sum(fits.get(name, 0) for name in NESTED)
     whole = sum(fits.values()) - nested
-    integral = 1.3e-3 + m * (4e-6 + 2e-8 * D) + (1.2e-9 * m * m if exact else 2e-6 * m)
-    seconds = 1e-3 + 1e-8 * m * D + len(sizes) * (whole + nested) * integral
+    # The features of some 4,000 test points, and then either a pass over J or as many again.
+    integral = 400 * CALL + m * (4096 + 20 * D + (m if m <= settings.exact_width else 2048)) * ELEMENT
+    per_row = d * FUNCTION + m * (ELEMENT + 2 * (d + 4) * PRODUCT)
+    seconds = 10 * m * D * ELEMENT + sizes[-1] * per_row + len(sizes) * (whole + nested) * integral
     floats = 12.0 * m * D
     if nested:
-        seconds += _sample_seconds(sizes, m, D, 1.5e-9 + 6e-11 * (D + 2 * d))
-        seconds += len(sizes) * nested * (4e-4 + 4e-10 * D**3)
+        seconds += _sample_seconds(sizes, D, 2 * per_row + 2 * m * D * PRODUCT)
+        seconds += len(sizes) * nested * (120 * CALL + 8 * D**3 * FACTORISATION)
         floats += 4096 * D + 16 * D * D
     if whole:
-        seconds += _sample_seconds(sizes, m, m, 5e-9 + 1.2e-10 * d)
+        seconds += _sample_seconds(sizes, m, 3 * per_row)
         for n in sizes:
             rows = min(n, m)
-            seconds += rows * (m * (1.3e-7 + 2.5e-10 * rows) + rows * (1e-7 + 2e-10 * rows))  # the SVD
-            seconds += whole * 4e-9 * rows * m
+            seconds += rows * (m + rows) * (5 * rows * FACTORISATION + 100 * ELEMENT)  # the SVD
+            seconds += whole * 4 * rows * m * ELEMENT
             if "l1" in fits:
                 seconds += targets * sum(_lasso_seconds(d, m, n, sigma) for sigma in grid["sigma"])
         rows = min(sizes[-1], m)
         floats += 14 * rows * m + 8 * rows * rows + ((4096 * m + 3 * m * m) if sizes[-1] > m else 0)
     return Cost(seconds, 1.6e8 + 8 * floats)
-
-
-def cost(grid: Mapping[str, Sequence[Any]], settings: PenaltySettings) -> Cost:
-    check_condition(grid)
-    return penalty_cost(grid, grid["m"][0] <= settings.exact_width)
 
 
 CELL = ("d", "m", "n", "sigma", "tau", "target", "penalty", "seed")
@@ -140,7 +148,7 @@ KIND = Kind(
     settings=PenaltySettings,
     thresholds=(DELTA,),
     recipe=recipe,
-    recipe_axes=("m", "penalty"),
+    recipe_axes=("d", "m", "n", "target", "penalty"),
     # Least squares is ill-conditioned, and the integrals over x use features in float32.
     tolerances=dict.fromkeys(ON_SAMPLE, (1e-5, 1e-5))
     | dict.fromkeys(OVERFIT, (1e-2, 1e-5))

@@ -62,7 +62,7 @@ class _Rows:
         self._rows.append((OK, length, row))
         self.numbers.append(number)
 
-    def add_note(self, number: int, status: int, note: str, values: Values = {}) -> None:
+    def add_note(self, number: int, status: int, note: str, values: Values) -> None:
         self._rows.append((status, 0, [float(values.get(name, np.nan)) for name in self.layout["scalars"]]))
         self._notes.append(note)
         self.numbers.append(number)
@@ -141,7 +141,9 @@ def evaluate(
             except Undefined as reason:
                 finished.rows(study, {}).add_note(number, UNDEFINED, str(reason), reason.values)
             except caught as error:
-                finished.rows(study, {}).add_note(number, FAILED, "".join(traceback.format_exception(error)))
+                finished.rows(study, {}).add_note(
+                    number, FAILED, "".join(traceback.format_exception(error)), {}
+                )
             finished.seconds.append(time.perf_counter() - SET_UP.seconds - start)
     yield finished.outcomes()
 
@@ -150,5 +152,5 @@ def failure(payload: Payload, note: str) -> Outcomes:
     """The outcome of a task of one cell that could not be run to its end."""
     ((name, study),) = payload["studies"].items()
     rows = _Rows(name, study["layout"])
-    rows.add_note(0, FAILED, note)
+    rows.add_note(0, FAILED, note, {})
     return Outcomes(0, [np.nan], [rows.group()], {})
