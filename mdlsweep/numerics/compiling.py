@@ -12,6 +12,8 @@ import numba
 from llvmlite import binding
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from mdlsweep.cells import setting_up
+
 _FEATURES = binding.get_host_cpu_features()
 #: The width of a vector register: that of AVX-512, of AVX, or else of Arm's NEON. LLVM can split or join
 #: vectors, so any width is right on any processor, and the tests set each through the environment.
@@ -65,6 +67,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(function: Callable[..., Any]) -> Any:
         compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        compiled.compile = setting_up()(compiled.compile)
         with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
             compiled._cache = FunctionCache(function)
             compiled._cache._cache_file.__class__ = _CheckedFiles

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from numba.extending import is_jitted
 
+from mdlsweep.cells import SET_UP
 from mdlsweep.numerics import compiling
 
 KERNEL = """
@@ -53,6 +54,14 @@ def test_a_damaged_file_in_the_cache_is_replaced(tmp_path, damage):
     (file,) = tmp_path.rglob("*.nb?")
     file.write_bytes(damage(file.read_bytes()))
     assert [start(tmp_path, "3").communicate()[0] for _ in range(2)] == ["[1.5] 0\n", "[1.5] 1\n"]
+
+
+def test_compiling_counts_as_setting_up_and_running_does_not():
+    double, before = compiling.kernel()(eval("lambda x: 2 * x")), SET_UP.seconds
+    assert double(1) == 2
+    after = SET_UP.seconds
+    assert double(2) == 4
+    assert before < after == SET_UP.seconds
 
 
 def test_a_kernel_runs_where_nothing_is_writable(tmp_path):
