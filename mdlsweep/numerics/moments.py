@@ -133,7 +133,7 @@ class Moments:
     """The work space for vectors in d dimensions. The caller keeps the sums."""
 
     def __init__(self, d: int) -> None:
-        self._layout = _layout(d)
+        self._d, self._layout = d, _layout(d)
         # The 16 keep rows from sharing cache sets.
         self._products = aligned_zeros((self._layout.pairs + 1, BLOCK + 16), np.float32)
 
@@ -147,4 +147,9 @@ class Moments:
 
     def gram(self, sums: np.ndarray) -> np.ndarray:
         """The Gram matrix of w_γ²/|w|; w_l; w_α w_β/|w| for α < β in lexical order."""
-        return sums.take(self._layout.entries)
+        gram, d = sums.take(self._layout.entries), self._d
+        # A fourth power is so often too small to change a float32 sum that its own sum is low by 2e-9 of it.
+        # The other terms of w_γ² = Σ_β w_γ² w_β²/|w|² lose far less, but cancel more digits as d grows.
+        if d < 12:
+            gram[range(d), range(d)] += gram.diagonal()[d : 2 * d] - gram[:d, :d].sum(axis=1)
+        return gram
