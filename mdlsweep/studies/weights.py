@@ -1,5 +1,6 @@
 """The replay of a cell that is computed from the hidden layer alone."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,8 @@ from mdlsweep.models.relu.network import weights
 
 def replay_weights(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
     d, m = cell["d"], cell["m"]
+    if m == math.inf:
+        raise SweepError("a cell at m = inf is a closed form, so it has no weights to replay")
     needed, free = 16 * d * m, psutil.virtual_memory().available  # drawn by rows, then turned
     if needed > free:
         raise SweepError(

@@ -29,5 +29,6 @@ from mdlsweep.theory.spectrum import degree_at_rank as degree_at_rank
 from mdlsweep.theory.spectrum import directions as directions
 from mdlsweep.theory.spectrum import limit_eigenvalue as limit_eigenvalue
 from mdlsweep.theory.spectrum import limit_eigenvalue_at_rank as limit_eigenvalue_at_rank
+from mdlsweep.theory.spectrum import limit_rest as limit_rest
 from mdlsweep.theory.spectrum import limit_share as limit_share
 from mdlsweep.theory.spectrum import multiplicity as multiplicity

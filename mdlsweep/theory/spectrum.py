@@ -80,6 +80,17 @@ def limit_eigenvalue_at_rank(d: int, rank: int) -> float:
     return _limit(d, _degree(int(d), int(rank)))
 
 
+def limit_eigenvalues(d: int) -> np.ndarray:
+    """The first D values of μ∞, in the order of the rows of U."""
+    return np.repeat([_limit(d, degree) for degree in range(3)], [1, d, directions(d) - d - 1])
+
+
+@elementwise
+def limit_rest(d: int) -> float:
+    """F, the root of the sum of the squares of all μ∞ beyond the first D. The terms fall as k⁻⁸ or faster."""
+    return math.sqrt(sum(_harmonics(int(d), k) * _limit(d, k) ** 2 for k in range(4, 200, 2)))
+
+
 @elementwise
 def limit_share(d: int) -> float:
     """The limit as m → ∞ of the share of tr J in the D largest eigenvalues."""

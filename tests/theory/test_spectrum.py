@@ -4,6 +4,7 @@ import xarray as xr
 from scipy import integrate, special
 
 from mdlsweep import theory
+from mdlsweep.theory.spectrum import limit_eigenvalues
 
 
 @pytest.mark.parametrize("d", [2, 3, 5, 10, 40])
@@ -50,3 +51,13 @@ def test_labels_are_kept():
     limits = theory.limit_eigenvalue(d, degree=degree)
     assert (limits.dims, limits.dtype) == (("d", "degree"), float)
     assert limits.sel(d=5, degree=2) == pytest.approx(25 / 1024)
+
+
+@pytest.mark.parametrize("d", [2, 3, 10])
+def test_the_squares_of_all_limit_eigenvalues_sum_to_the_mean_square_of_the_kernel(d):
+    def integral(f):
+        return integrate.quad(lambda angle: f(angle) * np.sin(angle) ** (d - 2), 0, np.pi, epsrel=1e-13)[0]
+
+    square = integral(lambda a: (d * (np.sin(a) + (np.pi - a) * np.cos(a)) / (2 * np.pi)) ** 2)
+    rest = square / integral(np.ones_like) - np.sum(limit_eigenvalues(d) ** 2)
+    assert theory.limit_rest(d) ** 2 == pytest.approx(rest, rel=1e-7)

@@ -5,9 +5,11 @@ import math
 
 import numpy as np
 
+from mdlsweep.memo import remembered
 from mdlsweep.models.relu.directions import square_mixing
 from mdlsweep.models.relu.network import units
 from mdlsweep.numerics.moments import BLOCK, Moments
+from mdlsweep.theory.spectrum import directions
 
 _CHUNK = 8 * BLOCK  # units drawn at a time: whole blocks of the random stream too
 
@@ -26,6 +28,8 @@ class GramStream:
 
     def at(self, m: int) -> np.ndarray:
         """`basis(W) @ basis(W).T` for W = `weights(d, m, seed)`; no bit depends on earlier calls."""
+        if m == math.inf:
+            return np.eye(directions(self._d))
         d, whole = self._d, m - m % BLOCK
         # Work is on copies, so that a failure leaves no sums under the wrong count.
         start, sums = (
@@ -43,6 +47,11 @@ class GramStream:
         G[:, 2 * d :] *= math.sqrt(d + 2)
         G /= m
         return G
+
+
+def seeded_gram(d: int, m: int, seed: int) -> np.ndarray:
+    """G of one network, going on from where a narrower one left the memo."""
+    return (remembered((__name__, d, seed), lambda: GramStream(d, seed)) or GramStream(d, seed)).at(m)
 
 
 @functools.lru_cache(maxsize=1)

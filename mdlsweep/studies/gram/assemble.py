@@ -10,15 +10,16 @@ from mdlsweep.theory import concentration
 
 def _at_most(statistic: xr.DataArray, thresholds: xr.DataArray) -> xr.DataArray:
     """How many seeds have a statistic at most each of the sorted thresholds. NaN passes none."""
-    by_seed = statistic.transpose(..., "seed").values
-    cells, places = by_seed[..., 0].size, len(thresholds) + 1
+    by_seed = statistic.transpose(..., "seed")
+    first_seed = by_seed.isel(seed=0, drop=True)
+    cells, places = first_seed.size, len(thresholds) + 1
     # A histogram of the first threshold that each seed passes needs no array of seeds × thresholds.
-    first = (
-        np.searchsorted(thresholds.values, by_seed.reshape(cells, -1)) + places * np.arange(cells)[:, None]
+    first = np.searchsorted(thresholds.values, by_seed.values.reshape(cells, -1))
+    counts = np.bincount((first + places * np.arange(cells)[:, None]).ravel(), minlength=cells * places)
+    passed = counts.reshape(*first_seed.shape, places).cumsum(axis=-1)[..., :-1]
+    return xr.DataArray(
+        passed, {**first_seed.coords, **thresholds.coords}, (*first_seed.dims, *thresholds.dims)
     )
-    counts = np.bincount(first.ravel(), minlength=cells * places).reshape(*by_seed.shape[:2], places)
-    dims = (*(dim for dim in statistic.dims if dim != "seed"), *thresholds.dims)
-    return xr.DataArray(counts.cumsum(axis=-1)[..., :-1], dims=dims)
 
 
 def derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset:

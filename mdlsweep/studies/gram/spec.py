@@ -55,5 +55,5 @@ KIND = Kind(
     cost=cost,
     thresholds=(DELTA, EPSILON),
     # G's products are float32, which another processor sums in another order.
-    tolerances=dict.fromkeys(_STORED, (1e-4, 0.0)) | {"trace": (1e-6, 0.0)},
+    tolerances=dict.fromkeys(_STORED, (1e-4, 1e-8)) | {"trace": (1e-6, 0.0)},
 )

@@ -1,1 +1,1 @@
-"""The exact eigenvalues of the Fisher matrix beside their approximation (Theorem 3, Corollary 2)."""
+"""The eigenvalues of the Fisher matrix beside their approximation (Theorem 3, Corollary 2)."""

@@ -1,13 +1,23 @@
 """The axes, settings, variables and cost of `spectrum`."""
 
+import math
 import reprlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import field_validator
+from pydantic import BeforeValidator, field_validator
 
-from mdlsweep.models.relu.fisher.cost import dense_eigenvalues_cost, eigenpairs_cost, shared_eigenpairs
+from mdlsweep.errors import SweepError
+from mdlsweep.models.relu.fisher.cost import (
+    dense_eigenvalues_cost,
+    eigenpairs_cost,
+    gram_matrix_seconds,
+    gram_stream_cost,
+    rows_seconds,
+    shared_eigenpairs,
+)
 from mdlsweep.models.relu.fisher.methods import rank_count
+from mdlsweep.numerics.rates import CALL
 from mdlsweep.studies.axes import SEED, D, M
 from mdlsweep.sweep.config.axes import Axis, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
@@ -18,6 +28,8 @@ Grid = Mapping[str, Sequence[Any]]
 
 class SpectrumSettings(Settings):
     ranks: int | str = "leading"
+    #: The widest network whose leading eigenvalues are proved. That takes time in proportion to m².
+    exact_width: Annotated[int, BeforeValidator(whole(0))] = 262_144
 
     @field_validator("ranks", mode="before")
     @classmethod
@@ -27,14 +39,32 @@ class SpectrumSettings(Settings):
         except ValueError:
             raise ValueError(f"must be leading, all or a count from 1, not {reprlib.repr(raw)}") from None
 
+    def wide(self, d: int, m: int) -> bool:
+        """Whether the eigenvalues come from G. Further ranks need J itself, which gives the first D too."""
+        return self.exact_width < m < math.inf and rank_count(d, m, self.ranks) <= directions(d)
+
+
+def recipe(point: Mapping[str, Any], settings: SpectrumSettings) -> Recipe:
+    if point["m"] == math.inf and settings.ranks == "all":
+        raise SweepError("at m = inf there is no last eigenvalue, so ranks cannot be all: give a count")
+    if settings.wide(point["d"], point["m"]):
+        return Recipe({"ranks": settings.ranks, "wide": True})
+    return Recipe({"ranks": settings.ranks})
+
 
 def cost(grid: Grid, settings: SpectrumSettings) -> Cost:
     d, m = grid["d"][0], grid["m"][0]
     size = directions(d)
     if m < size:
-        return Cost(2e-5, 0)
+        return Cost(10 * CALL, 0)
+    if m == math.inf:
+        count = max(size, rank_count(d, m, settings.ranks))
+        return Cost((20 + 2 * count) * CALL, 200.0 * count)
+    if settings.wide(d, m):
+        seconds, memory = gram_stream_cost(d, m)
+        return Cost(seconds + gram_matrix_seconds(d), memory, {"gram": seconds})
     seconds, memory = eigenpairs_cost(d, m, size)
-    seconds += 2e-4 + 2e-7 * size**2 + m * size * (1e-8 + 2.5e-10 * size)  # the angle
+    seconds += rows_seconds(m, size, 5)  # the angle
     if rank_count(d, m, settings.ranks) > size:
         more_seconds, dense_memory = dense_eigenvalues_cost(m)
         seconds, memory = seconds + more_seconds, memory + dense_memory
@@ -52,7 +82,7 @@ _SCALARS = {
 }
 _VECTORS = {
     "eigenvalue": Variable(_RANKED, "eigenvalue of J", "1", "§III-B"),
-    "eigenvalue_error": Variable(_RANKED, "proven bound on the eigenvalue's absolute error", "1", "§III-B"),
+    "eigenvalue_error": Variable(_RANKED, "bound on the eigenvalue's absolute error", "1", "§III-B"),
 }
 
 KIND = Kind(
@@ -61,6 +91,9 @@ KIND = Kind(
     scalars=tuple(_SCALARS),
     variables={
         **_VECTORS,
+        "error_proven": Variable(
+            _CELL, "1 if eigenvalue_error is proven, 0 if it is statistical", "1", "§III-B"
+        ),
         "approx_eigenvalue": Variable(("d", "rank"), "approximate eigenvalue μ̃", "1", "eq. (12)"),
         "limit_eigenvalue": Variable(("d", "rank"), "eigenvalue at infinite width", "1", "sharpens eq. (12)"),
         "degree": Variable(("d", "rank"), "degree of the harmonics at infinite width", "1", "Theorem 3"),
@@ -72,7 +105,8 @@ KIND = Kind(
     vectors=tuple(_VECTORS),
     vector_axis=Axis("rank", whole(1), "rank of the eigenvalue, from the largest"),
     vector_length=lambda grid, settings: rank_count(grid["d"][-1], grid["m"][-1], settings.ranks),
-    recipe=lambda point, settings: Recipe({"ranks": settings.ranks}),
+    recipe=recipe,
+    recipe_axes=("d", "m"),
     # Another machine may round its float32 passes otherwise, and so prove another error.
     tolerances={"eigenvalue_error": (0.5, 1e-9), "subspace_angle": (1e-4, 1e-7)},
 )

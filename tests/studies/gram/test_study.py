@@ -117,3 +117,23 @@ def test_memory_is_flat_in_m_and_a_replay_that_cannot_fit_is_refused():
     assert small.bytes == large.bytes
     with pytest.raises(SweepError, match="GB"):
         replay({"d": 5, "m": 10**12, "seed": 0}, {})
+
+
+def test_at_infinite_width_every_event_holds(cube):
+    found = sweep({"gram": GRID | {"d": 5, "m": [1001, "inf"]}})["gram"].to_dataset()
+    assert np.array_equal(found.max_deviation.sel(d=5, m=1001), cube.max_deviation.sel(d=5, m=1001))
+    limit = found.sel(m=np.inf)
+    assert (limit.spectral_deviation == 0).all()
+    assert (limit["trace"] == 2.5).all()
+    assert (limit.lemma1_deviation < 1e-15).all()
+    for name in ("lemma1", "lemma2", "lemma3"):
+        assert (limit[f"{name}_probability"] == 1).all()
+        assert (limit[f"{name}_bound"] == 1).all()
+    with pytest.raises(SweepError, match="no weights"):
+        replay({"d": 5, "m": np.inf, "seed": 0}, {})
+
+
+def test_probabilities_follow_a_relative_width(cube):
+    found = sweep({"gram": GRID | {"m": {"per_D": [50.05]}}})["gram"].to_dataset().sel(d=5).squeeze()
+    for name in ("lemma3_probability", "assumption1_probability", "lemma2_bound"):
+        assert np.array_equal(found[name], cube[name].sel(d=5, m=1001))

@@ -6,6 +6,9 @@ import mdlsweep
 from mdlsweep import theory
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import reasons
+from mdlsweep.studies.gram import spec as gram
+from mdlsweep.studies.spectrum.spec import KIND, SpectrumSettings
+from mdlsweep.sweep.protocol import Settings
 from tests.models import paper
 from tests.support import sweep
 
@@ -86,3 +89,38 @@ def test_bad_ranks_are_refused(ranks):
 def test_a_dense_matrix_that_cannot_fit_is_refused_before_any_work():
     with pytest.raises(SweepError, match="dense"):
         sweep({"spectrum": {"d": 5, "m": 1e6, "seeds": 1, "ranks": "all"}})
+
+
+def test_above_exact_width_the_error_is_statistical_and_the_cube_says_so(tree):
+    keys = {"kind": "spectrum", "exact_width": 101}
+    found = sweep({"wide": keys, "more": keys | {"ranks": 30}}, GRID)
+    wide, exact = found["wide"].to_dataset(), tree["leading"].to_dataset()
+    assert wide.sel(m=[7, 20, 101]).equals(exact.sel(m=[7, 20, 101]))
+    np.testing.assert_equal(wide.error_proven.sel(d=5, seed=0).values, [np.nan, 1, 1, 0])
+    wide, exact = wide.sel(m=401), exact.sel(m=401)
+    share = abs(wide.eigenvalue - exact.eigenvalue) / wide.eigenvalue_error
+    assert share.count() == 50
+    assert 0.01 < share.max() < 1
+    assert wide.subspace_angle.isnull().all()
+    for name in ("trace", "remainder_trace", "leading_share"):
+        np.testing.assert_allclose(wide[name], exact[name], rtol=3e-4)
+    assert found["more"].to_dataset().equals(tree["more"].to_dataset())
+
+
+def test_a_wide_cell_costs_what_its_gram_cell_does_and_depends_on_no_other_width():
+    cost = KIND.cost({"d": [5], "m": [10**9]}, SpectrumSettings())
+    assert cost[:2] == gram.KIND.cost({"d": [5], "m": [10**9]}, Settings())[:2]
+    both, alone = (sweep({"spectrum": {"d": 3, "m": m, "seeds": 1}})["spectrum"] for m in ([3e5, 5e5], 5e5))
+    assert np.array_equal(both.eigenvalue.sel(m=500_000), alone.eigenvalue.sel(m=500_000))
+
+
+def test_infinite_width_is_the_limit_of_finite_ones():
+    grid = {"d": 3, "m": [4e6, "inf"], "seeds": 1}
+    tree = sweep({"spectrum": {}, "more": {"kind": "spectrum", "m": "inf", "ranks": 40}}, grid)
+    finite, limit = (tree["spectrum"].to_dataset().sel(m=m) for m in (4e6, np.inf))
+    for name in ("eigenvalue", "trace", "remainder_trace", "leading_share"):
+        np.testing.assert_allclose(finite[name], limit[name], rtol=5e-3)
+    assert (limit.error_proven.item(), limit.subspace_angle.item()) == (1, 0)
+    assert (tree["more"].eigenvalue == tree["more"].limit_eigenvalue).sum() == 40
+    with pytest.raises(SweepError, match="ranks cannot be all"):
+        sweep({"spectrum": {"ranks": "all"}}, grid)

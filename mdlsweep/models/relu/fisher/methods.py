@@ -1,5 +1,7 @@
 """Which method suits a network's J. The methods and their cost models both ask here."""
 
+from typing import Any
+
 from mdlsweep.theory.spectrum import directions
 
 
@@ -25,6 +27,6 @@ def single_is_enough(d: int, m: int) -> bool:
     return d > 4 and m > max(256, 4 * directions(d))
 
 
-def rank_count(d: int, m: int, ranks: int | str) -> int:
+def rank_count(d: int, m: Any, ranks: int | str) -> int:
     """How many eigenvalues `ranks` asks for: `leading`, `all` or a number, and never more than J has."""
     return min(m, ranks if isinstance(ranks, int) else directions(d) if ranks == "leading" else m)
