@@ -24,13 +24,13 @@ class Projection:
     def __init__(self, W: np.ndarray, V: np.ndarray) -> None:
         self._m, self._count, self._nonzero = W.shape[1], len(V), np.flatnonzero(V.any(axis=1))
         self._W = padded(W.T, np.float32, UNITS, 1)
-        V = padded((V if len(self._nonzero) == len(V) else V[self._nonzero]).T, np.float32, UNITS, ROWS)
-        # Indexed by block, set of ROWS rows, unit and row, so that it is read from start to end.
-        self._V = V.reshape(len(V) // UNITS, UNITS, -1, ROWS).transpose(0, 2, 1, 3).copy()
+        V = padded(V if len(self._nonzero) == len(V) else V[self._nonzero], np.float32, ROWS, UNITS)
+        # Indexed by block, row and unit, so that a block lies together.
+        self._V = V.reshape(len(V), len(self._W) // UNITS, UNITS).transpose(1, 0, 2).copy()
 
     def zeros(self, n: int) -> np.ndarray:
         """Empty sums for n inputs, indexed by group, row of V that is not 0, and input in the group."""
-        return np.zeros((-(-n // _INPUTS), self._V.shape[1] * ROWS, _INPUTS))
+        return np.zeros((-(-n // _INPUTS), self._V.shape[1], _INPUTS))
 
     def add(self, x: np.ndarray, sums: np.ndarray, start: int, stop: int) -> None:
         """Add the units from `start`, a multiple of UNITS, to `stop`, which is one too or else is m."""
@@ -59,8 +59,7 @@ def _project(inputs: np.ndarray, W: np.ndarray, V: np.ndarray, space: np.ndarray
             hidden = space[: len(block)]
             for group in range(first, min(first + _GROUPS, len(inputs))):
                 multiply(block, inputs[group], hidden, 0, 0.0)
-                for k in range(len(rows)):
-                    multiply(rows[k].T, hidden, part[k * ROWS :], 0, -np.inf)
+                multiply(rows, hidden, part, 0, -np.inf)
                 totals = sums[group]
                 for i in range(len(flat)):
                     totals[i] += flat[i]
