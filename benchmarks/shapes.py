@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mdlsweep.estimators.names import ESTIMATORS
+from mdlsweep.estimators.catalogue import ESTIMATORS
 
 BASELINES = ["ridge", "min_norm", "gradient_descent"]
 PENALTIES = ["l1", "ridge", "ridge_code", "bic", "fisher"]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdlsweep.cells import Undefined
-from mdlsweep.estimators.code import fit_code
+from mdlsweep.estimators.codes.code import fit_code
 from mdlsweep.estimators.interface import TwoStage, load
-from mdlsweep.estimators.names import CODES
+from mdlsweep.estimators.catalogue import CODES
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.models.relu.directions import paper_directions
 from mdlsweep.models.relu.network import predict

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import numpy as np
 
-    from mdlsweep.estimators.code import Code
-    from mdlsweep.estimators.sample import Sample
+    from mdlsweep.estimators.codes.code import Code
+    from mdlsweep.estimators.baselines.features import Sample
     from mdlsweep.models.relu.directions import Directions
 
 

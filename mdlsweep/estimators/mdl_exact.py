@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdlsweep.cells import Undefined
-from mdlsweep.estimators.code import two_stage_code
+from mdlsweep.estimators.codes.code import two_stage_code
 from mdlsweep.estimators.interface import TwoStage
 from mdlsweep.models.relu.directions import Directions, basis
 from mdlsweep.models.relu.fisher.eigenvalues import leading_eigenpairs

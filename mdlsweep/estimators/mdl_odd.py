@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdlsweep.estimators.code import Code, two_stage_code
+from mdlsweep.estimators.codes.code import Code, two_stage_code
 from mdlsweep.estimators.interface import TwoStage
 
 

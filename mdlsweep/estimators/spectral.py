@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from mdlsweep.estimators.sample import Sample
+from mdlsweep.estimators.baselines.features import Sample
 
 
 class Spectrum(NamedTuple):

@@ -12,7 +12,7 @@ from mdlsweep.studies.deep import assemble as deep
 from mdlsweep.studies.gram import assemble as gram
 from mdlsweep.studies.penalty import assemble as penalty
 from mdlsweep.studies.risk.assemble import derive_chain
-from mdlsweep.studies.risk.variables import SCALARS
+from mdlsweep.studies.regression.variables import SCALARS
 from mdlsweep.sweep.protocol import Settings
 from tests.support import sweep
 

@@ -12,7 +12,7 @@ from mdlsweep.numerics.running_gram import RunningGram
 from mdlsweep.studies.linear.model import Model, load_design
 from mdlsweep.studies.linear.names import ESTIMATORS, TARGETS
 from mdlsweep.studies.linear.plugged import user_estimate
-from mdlsweep.studies.risk.chain import chain, error_of, ingredients, losses, statistics
+from mdlsweep.studies.regression.fits import chain, error_of, ingredients, losses, statistics
 
 
 class Batch:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mdlsweep.cells import Cell
 from mdlsweep.numerics.streams import generator
-from mdlsweep.studies.risk.plugged import checked_vector, plugin_function
+from mdlsweep.studies.regression.users import checked_vector, plugin_function
 
 
 @dataclass(frozen=True, eq=False)

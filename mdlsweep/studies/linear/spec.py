@@ -14,7 +14,7 @@ from mdlsweep.studies.linear.definitions import Definition
 from mdlsweep.studies.linear.names import CODES, ESTIMATORS, TARGETS
 from mdlsweep.studies.risk import plugins
 from mdlsweep.studies.risk.spec import ESTIMATOR, plugin_paths
-from mdlsweep.studies.risk.variables import SCALARS, TOLERANCES, variables
+from mdlsweep.studies.regression.variables import SCALARS, TOLERANCES, variables
 from mdlsweep.sweep.config.axes import Axis, choice, name, suggest, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 

@@ -11,7 +11,7 @@ import numpy as np
 from mdlsweep.cells import Cell, Evaluate, Values
 from mdlsweep.estimators.interface import TwoStage, Unquantised
 from mdlsweep.models.relu.targets import Network
-from mdlsweep.studies.risk.chain import chain, error_of, losses, statistics
+from mdlsweep.studies.regression.fits import chain, error_of, losses, statistics
 from mdlsweep.studies.risk.shared import Shared, built_in
 from mdlsweep.studies.risk.whole import Draw, fits_whole_layer
 

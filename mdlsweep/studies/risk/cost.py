@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from mdlsweep.estimators.names import CODES, ESTIMATORS
+from mdlsweep.estimators.catalogue import CODES, ESTIMATORS
 from mdlsweep.estimators.search.budget import expected_seconds
 from mdlsweep.memo import MEMO_BYTES
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS

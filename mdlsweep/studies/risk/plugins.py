@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mdlsweep.errors import SweepError
-from mdlsweep.estimators.names import ESTIMATORS
+from mdlsweep.estimators.catalogue import ESTIMATORS
 from mdlsweep.models.relu import TARGETS
 
 BUILT_IN = {"estimator": ESTIMATORS, "target": TARGETS}

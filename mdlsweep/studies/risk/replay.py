@@ -7,9 +7,9 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.cells import Cell
-from mdlsweep.estimators.code import search_problem, two_stage_code
+from mdlsweep.estimators.codes.code import search_problem, two_stage_code
 from mdlsweep.models.relu.targets import Network
-from mdlsweep.studies.risk.chain import statistics
+from mdlsweep.studies.regression.fits import statistics
 from mdlsweep.studies.risk.compute import projected, share
 from mdlsweep.studies.risk.shared import Shared, built_in
 from mdlsweep.studies.risk.whole import Draw, fits_whole_layer

@@ -12,9 +12,9 @@ from mdlsweep.estimators.interface import TwoStage, load
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.directions import Directions
 from mdlsweep.models.relu.targets import Network, Target, target
-from mdlsweep.studies.risk.chain import error_of
-from mdlsweep.studies.risk.frame import Frame
-from mdlsweep.studies.risk.plugged import user_target
+from mdlsweep.studies.regression.fits import error_of
+from mdlsweep.studies.risk.model import Frame
+from mdlsweep.studies.regression.users import user_target
 
 built_in = cache(load)
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from mdlsweep.errors import SweepError
-from mdlsweep.estimators.names import CODES
+from mdlsweep.estimators.catalogue import CODES
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.studies.axes import ALPHA, DELTA, REPLICATE, SEED, SIGMA, D, M, N
 from mdlsweep.studies.risk import plugins
 from mdlsweep.studies.risk.cost import network_cost
-from mdlsweep.studies.risk.variables import SCALARS, TOLERANCES, variables
+from mdlsweep.studies.regression.variables import SCALARS, TOLERANCES, variables
 from mdlsweep.sweep.config.axes import Axis, name, suggest, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from mdlsweep.cells import Cell, Undefined, Values
 from mdlsweep.estimators.interface import WholeLayer
-from mdlsweep.estimators.sample import Sample
+from mdlsweep.estimators.baselines.features import Sample
 from mdlsweep.models.relu.integrals import Integrals, layer_integrals
 from mdlsweep.models.relu.network import training_rows
-from mdlsweep.studies.risk.chain import losses
-from mdlsweep.studies.risk.plugged import user_estimate
+from mdlsweep.studies.regression.fits import losses
+from mdlsweep.studies.regression.users import user_estimate
 from mdlsweep.studies.risk.shared import Shared, built_in
 
 

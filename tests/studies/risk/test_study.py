@@ -9,8 +9,8 @@ from scipy import stats
 
 import mdlsweep
 from mdlsweep.errors import SweepError
-from mdlsweep.estimators.gradient_descent import CHECKPOINTS
-from mdlsweep.estimators.names import CODES, ESTIMATORS, WHOLE_LAYER
+from mdlsweep.estimators.baselines.gradient_descent import CHECKPOINTS
+from mdlsweep.estimators.catalogue import CODES, ESTIMATORS, WHOLE_LAYER
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.statuses import reasons
 from mdlsweep.studies.risk.assemble import derive_chain

@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize
 
 import mdlsweep
-from mdlsweep.estimators.names import CODES, ESTIMATORS
+from mdlsweep.estimators.catalogue import CODES, ESTIMATORS
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.studies.risk.replay import replay

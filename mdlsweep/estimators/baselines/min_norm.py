@@ -5,7 +5,7 @@ import scipy.linalg
 from scipy.linalg import blas, lapack
 
 from mdlsweep.estimators.interface import WholeLayer
-from mdlsweep.estimators.sample import Sample
+from mdlsweep.estimators.baselines.features import Sample
 
 #: Directions in which X is smaller than this, relative to its norm, count as outside its range.
 CUTOFF = 1e-11

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from mdlsweep.estimators.interface import WholeLayer
-from mdlsweep.estimators.sample import Sample
+from mdlsweep.estimators.baselines.features import Sample
 from mdlsweep.estimators.spectral import spectrum
 from mdlsweep.theory.spectrum import approx_eigenvalues
 

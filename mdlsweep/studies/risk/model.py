@@ -14,7 +14,7 @@ from mdlsweep.models.relu.integrals import Columns, Integrals
 from mdlsweep.models.relu.network import training_rows
 from mdlsweep.models.relu.targets import Network, Target
 from mdlsweep.numerics.running_gram import RunningGram
-from mdlsweep.studies.risk.chain import dropped_square, error_of, ingredients
+from mdlsweep.studies.regression.fits import dropped_square, error_of, ingredients
 from mdlsweep.theory.spectrum import limit_eigenvalue
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mdlsweep.estimators.code import fit_code, two_stage_code
+from mdlsweep.estimators.codes.code import fit_code, two_stage_code
 from mdlsweep.estimators.mdl_odd import odd_code
 from tests.estimators.plain import grid_axes, least_rss
 

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 
-from mdlsweep.estimators import gradient_descent, min_norm, ridge
-from mdlsweep.estimators.least_squares import least_squares
-from mdlsweep.estimators.sample import Sample
+from mdlsweep.estimators.baselines import gradient_descent
+from mdlsweep.estimators.baselines import min_norm
+from mdlsweep.estimators.baselines import ridge
+from mdlsweep.estimators.baselines.least_squares import least_squares
+from mdlsweep.estimators.baselines.features import Sample
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.network import weights
 from tests.estimators.plain import approx_weights, relu_features

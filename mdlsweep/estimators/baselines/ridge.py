@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from mdlsweep.estimators.interface import WholeLayer
-from mdlsweep.estimators.sample import Sample
+from mdlsweep.estimators.baselines.features import Sample
 from mdlsweep.estimators.spectral import spectrum
 
 #: The natural logarithms of the penalties that are searched, relative to the largest eigenvalue of XᵀX.

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from mdlsweep.estimators.code import Code, fit_code
+from mdlsweep.estimators.codes.code import Code, fit_code
 from mdlsweep.models.estimate import Estimate
 
 
