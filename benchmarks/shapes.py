@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mdlsweep.estimators.catalogue import ESTIMATORS
+from mdlsweep.estimators.catalogue import CATALOGUE
 
 BASELINES = ["ridge", "min_norm", "gradient_descent"]
 PENALTIES = ["l1", "ridge", "ridge_code", "bic", "fisher"]
@@ -67,7 +67,7 @@ SWEEPS = {
 WARM_UP = [
     study("gram", 1, d=3, m=30),
     study("spectrum", 1, d=5, m=500),
-    study("risk", 1, d=4, m=300, n=[10, 200], sigma=0.1, estimator=list(ESTIMATORS)),
+    study("risk", 1, d=4, m=300, n=[10, 200], sigma=0.1, estimator=list(CATALOGUE)),
     study("linear", 1, design={"decay": {"m": 9, "power_law": 1}}, directions=2, n=9),
     study("penalty", 1, d=2, m=20, n=30, penalty=PENALTIES),
     study("bayes", 1, d=2, m=20, n=9),

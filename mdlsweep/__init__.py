@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from mdlsweep.api import plan as plan
     from mdlsweep.api import run as run
     from mdlsweep.errors import SweepError as SweepError
+    from mdlsweep.estimators.codes.code import Code as Code
     from mdlsweep.estimators.fit import fit_mdl as fit_mdl
+    from mdlsweep.models.relu.targets import Network as Network
     from mdlsweep.report.judging.claims import check_claims as check_claims
     from mdlsweep.statuses import reasons as reasons
     from mdlsweep.sweep.config.studies import read_config as read_config
@@ -36,6 +38,8 @@ def _stamp(path: Path) -> tuple[int, int]:
 _STAMPS = {path: _stamp(path) for path in Path(__file__).resolve().parent.rglob("*.py") if path.is_file()}
 _MODULES = ("plots", "theory")
 _HOMES = {
+    "Code": "estimators.codes.code",
+    "Network": "models.relu.targets",
     "SNAKEFILE": "workflow.installation",
     "SweepError": "errors",
     "check_claims": "report.judging.claims",

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdlsweep.cells import Undefined
-from mdlsweep.estimators.codes.code import fit_code
+from mdlsweep.estimators.catalogue import CATALOGUE, CODES, DEFAULT_NODES
+from mdlsweep.estimators.codes.code import Code
 from mdlsweep.estimators.interface import TwoStage, load
-from mdlsweep.estimators.catalogue import CODES
-from mdlsweep.estimators.search.budget import DEFAULT_NODES
-from mdlsweep.models.relu.directions import paper_directions
 from mdlsweep.models.relu.network import predict
+from mdlsweep.models.relu.targets import HiddenLayer
 from mdlsweep.numerics.running_gram import RunningGram
 
 
@@ -26,7 +25,7 @@ class MDLFit:
     v: np.ndarray = field(repr=False)
     #: The grid point (D), with v = θK.
     theta: np.ndarray = field(repr=False)
-    #: L in nats, without α.
+    #: L(θ) in nats, without α.
     code_length: float
     #: No grid point has a description shorter by more than this many nats; 0 is proved optimal.
     optimality_gap: float
@@ -76,16 +75,19 @@ def fit_mdl(
     alpha: float,
     sigma: float,
     estimator: str = "mdl",
+    code: Code | None = None,
     search_nodes: int = DEFAULT_NODES,
 ) -> MDLFit:
     """Fit the output layer v of y = relu(xW)·v + σε by a two-stage code (§III-B, §IV-C).
 
-    `weights` is W (d×m), `x` is n×d and `y` has length n. `estimator` is `mdl`, `mdl_exact`, `mdl_odd` or
-    `mdl_degree4`. The grid is made for the paper's scales: entries of W like N(0, 1/m), x like N(0, I), and
-    ‖v‖ ≤ 1. Bad input raises `ValueError`.
+    `weights` is W (d×m), `x` is n×d and `y` has length n. `estimator` names a built-in code, whose grid is
+    made for the paper's scales: entries of W like N(0, 1/m), x like N(0, I), and ‖v‖ ≤ 1. `code` is a `Code`
+    of your own, in its place. Bad input raises `ValueError`.
     """
     if estimator not in CODES:
         raise ValueError(f"estimator must be one of {', '.join(CODES)}, not {estimator!r}")
+    if code is not None and (estimator != "mdl" or not isinstance(code, Code)):
+        raise ValueError("code must be a mdlsweep.Code, and takes the place of estimator")
     _check_number("alpha", alpha, 1, 1e6)
     _check_number("sigma", sigma, 1e-9, 1e9)
     _check_number("search_nodes", search_nodes, -1, 1e18)
@@ -98,10 +100,12 @@ def fit_mdl(
     if len(zero := np.flatnonzero(~W.any(axis=0))):
         raise ValueError(f"column {zero[0]} of weights is 0; drop that unit")
 
-    rule = load(estimator)
-    assert isinstance(rule, TwoStage)
     try:
-        directions = rule.directions(W, None) if rule.directions else paper_directions(W)
+        if code is None:
+            built_in = load(CATALOGUE[estimator].module, estimator)
+            assert isinstance(built_in, TwoStage)
+            code = built_in.code(HiddenLayer(W), n, alpha, sigma)
+        directions = code.directions_in(W.shape[1])
     except Undefined as reason:
         raise ValueError(str(reason)) from None
 
@@ -109,11 +113,9 @@ def fit_mdl(
         return np.column_stack((predict(W, directions.K, inputs[start:stop]), response[start:stop]))
 
     gram = RunningGram(rows, n).at(n)
-    code = rule.code(directions.mu, directions.radius, n, alpha, sigma)
-    theta, gap = fit_code(
-        code, gram[:-1, :-1], gram[:-1, -1], np.zeros(len(gram) - 1), sigma, int(search_nodes)
-    )
+    origin = np.zeros(len(directions))
+    theta, gap = code.fit(gram[:-1, :-1], gram[:-1, -1], origin, alpha, sigma, int(search_nodes))
     v = theta @ directions.K
     for array in (W, v, theta):
         array.flags.writeable = False
-    return MDLFit(W, v, theta, code.length, gap, directions.epsilon1)
+    return MDLFit(W, v, theta, code.length(theta), gap, directions.epsilon1)

@@ -66,8 +66,6 @@ class Recipe:
     #: The methods that this cell uses besides its kind's, such as its estimator, by name. Each lists the
     #: modules that hold its code. A method has a version of its own, so a change recomputes only its cells.
     methods: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    #: The text of users' own Python files that this cell runs.
-    sources: tuple[str, ...] = ()
     #: The users' own functions that this cell runs.
     functions: tuple[Function, ...] = ()
 

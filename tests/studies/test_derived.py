@@ -11,7 +11,7 @@ from scipy import stats
 from mdlsweep.studies.deep import assemble as deep
 from mdlsweep.studies.gram import assemble as gram
 from mdlsweep.studies.penalty import assemble as penalty
-from mdlsweep.studies.risk.assemble import derive_chain
+from mdlsweep.studies.regression.assemble import with_bounds
 from mdlsweep.studies.regression.variables import SCALARS
 from mdlsweep.sweep.protocol import Settings
 from tests.support import sweep
@@ -56,7 +56,7 @@ def test_only_theorem_5_excludes_the_boundary_of_the_ball(misspecification, boun
     stored = by_seed(
         {"n": 10, "alpha": 2.0, "sigma": 1.0, "replicate": 0}, **dict.fromkeys(SCALARS, 0.5) | target
     )
-    cube = derive_chain(stored.assign_coords(delta=[0.1])).squeeze()
+    cube = with_bounds(stored.assign_coords(delta=[0.1])).squeeze()
     assert cube.bound.notnull().values.tolist() == cube.bound_sharp.notnull().values.tolist() == bounded
 
 

@@ -9,7 +9,7 @@ import xarray as xr
 from sklearn.linear_model import LinearRegression
 
 import mdlsweep
-from mdlsweep.studies.linear.model import GaussianIntegrals, RowAverages
+from mdlsweep.models.linear.integrals import GaussianIntegrals, RowAverages
 from tests.support import sweep
 
 DIABETES = Path(__file__).parents[2] / "data" / "diabetes.csv"
@@ -194,7 +194,7 @@ def test_the_gaussian_risk_agrees_with_monte_carlo():
     errors = np.random.default_rng(0).normal(size=(400_000, 3)) * np.sqrt(variances) @ e
     terms = np.exp(-(2 / 9) * errors**2 / (2 * sigma**2))
     tolerance = 4 * alpha * terms.std() / (terms.mean() * np.sqrt(len(terms)))
-    risk = GaussianIntegrals(variances).risk(e, alpha, sigma).value
+    risk = GaussianIntegrals(np.diag(variances)).risk(e, alpha, sigma).value
     assert abs(risk + alpha * np.log(terms.mean())) < tolerance < 0.02 * risk
 
 

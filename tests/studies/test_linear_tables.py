@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from mdlsweep.errors import SweepError
+from mdlsweep.estimators.catalogue import CATALOGUE
 from mdlsweep.models.linear import tables
 from mdlsweep.studies.linear import files, model
 from mdlsweep.studies.linear.compute import prepare
@@ -169,7 +170,9 @@ def test_memory_is_flat_in_n():
         }
         cell |= {"estimator": "least_squares", "definition": {"m": 20, "power_law": 1, "signal_rank": 5}}
         tracemalloc.start()
-        prepare([cell], {})(cell)
+        prepare(
+            [cell], {"estimators": {"least_squares": (CATALOGUE["least_squares"].module, "least_squares")}}
+        )(cell)
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:

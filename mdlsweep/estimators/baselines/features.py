@@ -1,25 +1,24 @@
-"""Training inputs as estimators of the whole output layer see them: in the smaller of n and m."""
+"""A sample's features as the baselines on all m weights see them: in the smaller of n and m."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.linalg
 
+from mdlsweep.estimators.interface import AllWeights, Sample, Shares
 from mdlsweep.models.relu.network import correlate, features, predict
 
 BLOCK = 1024
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Features(Shares):
     """The n×m features X = relu(xW). A is whichever of X and Xᵀ is tall, so AᵀA is the smaller square."""
 
     W: np.ndarray
     x: np.ndarray
-    _results: dict[Callable[..., Any], Any] = field(default_factory=dict, repr=False)
 
     @property
     def wide(self) -> bool:
@@ -36,12 +35,6 @@ class Sample:
             part = slice(start, start + BLOCK)
             yield features(self.W[:, part], self.x).T if self.wide else features(self.W, self.x[part])
 
-    def once(self, work: Callable[["Sample"], T]) -> T:
-        """`work(self)`, computed once for all the responses that are fitted to these inputs."""
-        if work not in self._results:
-            self._results[work] = work(self)
-        return self._results[work]
-
     # For any function g, g(XᵀX) Xᵀy = Xᵀ g(XXᵀ) y, so both equal `leave(g(AᵀA) enter(y))`.
 
     def enter(self, y: np.ndarray) -> np.ndarray:
@@ -53,3 +46,36 @@ class Sample:
     def times(self, V: np.ndarray) -> np.ndarray:
         """X Vᵀ."""
         return predict(self.W, V, self.x)
+
+
+class Spectrum(NamedTuple):
+    """The ascending eigenvalues of AᵀA that rounding can tell from 0, and their eigenvectors as columns."""
+
+    values: np.ndarray
+    vectors: np.ndarray
+
+
+def spectrum(X: Features) -> Spectrum:
+    gram = np.zeros((X.side, X.side), order="F")
+    for block in X.blocks():
+        gram = scipy.linalg.blas.dsyrk(1.0, block.T, 1.0, gram, lower=True, overwrite_c=True)
+    values, vectors = scipy.linalg.eigh(gram, driver="evd", overwrite_a=True, check_finite=False)
+    first = np.searchsorted(values, 10 * np.finfo(float).eps * values[-1], side="right")
+    return Spectrum(values[first:], vectors[:, first:])
+
+
+def baseline(
+    fit: Callable[[Features, np.ndarray, float], np.ndarray],
+    describe: Callable[[Features, Any], dict[str, np.ndarray]] | None = None,
+) -> AllWeights:
+    """The estimator that is `fit(X, y, sigma)`. All the baselines of a sample share its `Features`."""
+    return AllWeights(
+        lambda data: fit(data.sample.once(_of_sample), data.y, data.sigma),
+        uses_alpha=False,
+        describe=lambda sample, network: describe(sample.once(_of_sample), network) if describe else {},
+    )
+
+
+def _of_sample(sample: Sample) -> Features:
+    assert sample.weights is not None
+    return Features(sample.weights, sample.x)

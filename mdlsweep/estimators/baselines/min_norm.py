@@ -4,17 +4,16 @@ import numpy as np
 import scipy.linalg
 from scipy.linalg import blas, lapack
 
-from mdlsweep.estimators.interface import WholeLayer
-from mdlsweep.estimators.baselines.features import Sample
+from mdlsweep.estimators.baselines.features import Features, baseline
 
 #: Directions in which X is smaller than this, relative to its norm, count as outside its range.
 CUTOFF = 1e-11
 
 
-def _triangle(sample: Sample) -> np.ndarray:
+def _triangle(X: Features) -> np.ndarray:
     """R, where A = QR. Forming AᵀA would lose every digit near n = m."""
-    R = np.zeros((sample.side, sample.side), order="F")
-    for block in sample.blocks():
+    R = np.zeros((X.side, X.side), order="F")
+    for block in X.blocks():
         R = lapack.dtpqrt(0, min(len(R), 64), R, block, overwrite_a=True, overwrite_b=True)[0]
     return R
 
@@ -35,9 +34,9 @@ def _independent_rows(R: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.triu(R[: np.count_nonzero(np.abs(R.diagonal()) > least)]), order
 
 
-def _root_of_inverse(sample: Sample) -> np.ndarray:
+def _root_of_inverse(X: Features) -> np.ndarray:
     """A matrix B with (AᵀA)⁺ = BBᵀ: the inverse of R, if it has one."""
-    R = _triangle(sample)
+    R = _triangle(X)
     inverse, singular = lapack.dtrtri(R)
     with np.errstate(over="ignore", invalid="ignore"):
         regular = not singular and np.linalg.norm(R) * np.linalg.norm(inverse) < 1 / CUTOFF
@@ -50,15 +49,15 @@ def _root_of_inverse(sample: Sample) -> np.ndarray:
     return scipy.linalg.solve_triangular(S, Q.T).T[np.argsort(order)]
 
 
-def fit(sample: Sample, y: np.ndarray, sigma: float) -> np.ndarray:
+def fit(X: Features, y: np.ndarray, sigma: float) -> np.ndarray:
     """X⁺y, by the corrected semi-normal equations."""
-    root = sample.once(_root_of_inverse)
+    root = X.once(_root_of_inverse)
 
     def solve(response: np.ndarray) -> np.ndarray:
-        return sample.leave(root @ (sample.enter(response) @ root))
+        return X.leave(root @ (X.enter(response) @ root))
 
     v = solve(y)
-    return v + solve(y - sample.times(v))
+    return v + solve(y - X.times(v))
 
 
-ESTIMATOR = WholeLayer(fit)
+min_norm = baseline(fit)

@@ -3,9 +3,7 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from mdlsweep.estimators.interface import WholeLayer
-from mdlsweep.estimators.baselines.features import Sample
-from mdlsweep.estimators.spectral import spectrum
+from mdlsweep.estimators.baselines.features import Features, baseline, spectrum
 
 #: The natural logarithms of the penalties that are searched, relative to the largest eigenvalue of XᵀX.
 LOG_PENALTIES = np.arange(-32, 24.5, 0.5)
@@ -29,14 +27,14 @@ def best_penalty(values: np.ndarray, energy: np.ndarray) -> float:
     return np.exp(brentq(slope, low, high) if slope(low) < 0 < slope(high) else grid[best])
 
 
-def fit(sample: Sample, y: np.ndarray, sigma: float) -> np.ndarray:
+def fit(X: Features, y: np.ndarray, sigma: float) -> np.ndarray:
     """(XᵀX + p)⁻¹Xᵀy."""
-    values, vectors = sample.once(spectrum)
+    values, vectors = X.once(spectrum)
     if not len(values):
-        return np.zeros(sample.W.shape[1])
-    coordinates = sample.enter(y) @ vectors
-    energy = (coordinates / sigma) ** 2 / (1.0 if sample.wide else values)
-    return sample.leave(vectors @ (coordinates / (values + best_penalty(values, energy))))
+        return np.zeros(X.W.shape[1])
+    coordinates = X.enter(y) @ vectors
+    energy = (coordinates / sigma) ** 2 / (1.0 if X.wide else values)
+    return X.leave(vectors @ (coordinates / (values + best_penalty(values, energy))))
 
 
-ESTIMATOR = WholeLayer(fit)
+ridge = baseline(fit)

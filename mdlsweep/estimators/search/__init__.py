@@ -1,1 +1,1 @@
-"""Box-constrained integer least squares, with a proof: `solve.minimise`, and its cost in `budget`."""
+"""Box-constrained integer least squares, with a proof: `solve.minimise`."""

@@ -1,36 +1,119 @@
 """A seeded network, and the true functions f* that it is asked to learn."""
 
 import math
+import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mdlsweep.cells import Undefined
-from mdlsweep.models.relu.directions import Directions, paper_directions
-from mdlsweep.models.relu.network import predict, quartic, sphere_draws, weights
+from mdlsweep.memo import keeping
+from mdlsweep.models.directions import Directed, Directions, Eigenvectors
+from mdlsweep.models.relu import TARGETS
+from mdlsweep.models.relu.directions import basis, paper_directions
+from mdlsweep.models.relu.fisher.eigenvalues import Eigenpairs, leading_eigenpairs
+from mdlsweep.models.relu.fisher.matrix import fisher_matrix, fisher_times
+from mdlsweep.models.relu.network import features, predict, quartic, sphere_draws, training_rows, weights
+from mdlsweep.models.relu.shared_sums import seeded_eigenpairs
 from mdlsweep.numerics.streams import normals
+from mdlsweep.theory.spectrum import directions
 
 CUBIC_AMPLITUDE = 0.2
 
 
-@dataclass(frozen=True)
-class Network:
-    """The network that every study sees for (d, m, seed)."""
+def _whole(name: str, value: float, least: int) -> int:
+    """A whole number, which may be spelt as a float, as in m=1e4."""
+    if not (isinstance(value, numbers.Real) and least <= value < math.inf and value % 1 == 0):
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
 
-    d: int
-    m: int
-    seed: int
+
+def _rows(name: str, raw: ArrayLike, length: int) -> np.ndarray:
+    array = np.asarray(raw, dtype=float)
+    if array.ndim not in (1, 2) or array.shape[-1] != length:
+        raise ValueError(f"{name} must be one or more rows of length {length}, not of shape {array.shape}")
+    return array
+
+
+class HiddenLayer(Directed):
+    """What follows from a hidden layer W (d×m) alone. Each part is computed when first needed."""
+
+    def __init__(self, W: np.ndarray) -> None:
+        self.W = W
+        self.d, self.m = W.shape
 
     @cached_property
-    def W(self) -> np.ndarray:
-        return weights(self.d, self.m, self.seed)
-
-    @cached_property
-    def directions(self) -> Directions:
+    def directions(self) -> Directions:  # type: ignore[override]
         """Corollary 2's directions. They are `Undefined` if m < D."""
         return paper_directions(self.W)
+
+    def features(self, x: ArrayLike) -> np.ndarray:
+        """X = relu(xW), for the rows of x."""
+        return features(self.W, _rows("x", x, self.d))
+
+    def fisher(self) -> np.ndarray:
+        """J = E[XᵀX] (m×m)."""
+        return fisher_matrix(self.W)
+
+    def fisher_times(self, V: ArrayLike) -> np.ndarray:
+        """VJ, for one output layer or several as rows, without storing J."""
+        rows = _rows("V", V, self.m)
+        return fisher_times(self.W, np.atleast_2d(rows)).reshape(rows.shape)
+
+    def eigenpairs(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The `count` largest eigenvalues of J in descending order, and their eigenvectors as rows."""
+        pairs = self._eigenpairs(_whole("count", count, 1))
+        return pairs.values.copy(), pairs.vectors.copy()
+
+    @keeping(4)
+    def eigenvectors(self, count: int) -> Directions:
+        """J's `count` leading eigenvectors as directions. They are their own dual basis."""
+        values, errors, vectors, rest = self._eigenpairs(count)
+        if values[-1] <= errors[-1]:
+            raise Undefined(f"eigenvalue {count} of J is 0 to within its error, so it has no spacing")
+        return Eigenvectors(values, lambda: vectors, rest)
+
+    @keeping(4)
+    def _eigenpairs(self, count: int) -> Eigenpairs:
+        if self.m < count:
+            raise Undefined(f"m = {self.m} is less than the {count} directions that are wanted of J")
+        return self._solve(count)
+
+    def _solve(self, count: int) -> Eigenpairs:
+        return leading_eigenpairs(self.W, count)
+
+
+class Network(HiddenLayer):
+    """The network that every study sees for (d, m, seed), with its targets and training samples."""
+
+    def __init__(self, d: int, m: int, seed: int) -> None:
+        self.d, self.m, self.seed = _whole("d", d, 2), _whole("m", m, 1), _whole("seed", seed, 0)
+
+    def __repr__(self) -> str:
+        return f"Network(d={self.d}, m={self.m}, seed={self.seed})"
+
+    @cached_property
+    def W(self) -> np.ndarray:  # type: ignore[override]
+        """The hidden layer (d×m), with entries N(0, 1/m)."""
+        W = weights(self.d, self.m, self.seed)
+        W.flags.writeable = False
+        return W
+
+    def sample(self, n: int, replicate: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Training inputs x (n×d) and standard normal noise ε, for y = f*(x) + σε."""
+        return training_rows(self.d, self.seed, _whole("replicate", replicate, 0), 0, _whole("n", n, 1))
+
+    def target(self, name: str) -> np.ndarray:
+        """The output layer v* of a built-in target. For `misspecified` it is the nearest one."""
+        return target(name, self).v
+
+    def _solve(self, count: int) -> Eigenpairs:
+        if count == directions(self.d):  # `spectrum` and narrower networks share this work
+            return seeded_eigenpairs(self.W, basis(self.W), self.seed)
+        return super()._solve(count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,4 +169,6 @@ def misspecified(network: Network) -> Target:
 
 def target(name: str, network: Network) -> Target:
     """A built-in target. It raises `Undefined` where the network is too narrow for it."""
+    if name not in TARGETS:
+        raise ValueError(f"the target must be one of {', '.join(TARGETS)}, not {name!r}")
     return {make.__name__: make for make in (principal, sphere, tail, misspecified)}[name](network)

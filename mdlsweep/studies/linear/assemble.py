@@ -4,7 +4,7 @@ import xarray as xr
 
 from mdlsweep.studies.linear.files import outline
 from mdlsweep.studies.linear.spec import LinearSettings
-from mdlsweep.studies.risk.assemble import derive_chain
+from mdlsweep.studies.regression.assemble import with_bounds
 from mdlsweep.theory.bounds import worst_null_risk
 
 
@@ -17,4 +17,4 @@ def derive(stored: xr.Dataset, settings: LinearSettings) -> xr.Dataset:
     worst = any_law.where(is_table, worst_null_risk(alpha, sigma, top))
     designs = [settings.design[label] for label in labels.values]
     dropped = labels.copy(data=[outline(each).dropped if each.missing == "drop" else 0 for each in designs])
-    return derive_chain(stored).assign(worst_null_risk=worst, rows_dropped=dropped)
+    return with_bounds(stored).assign(worst_null_risk=worst, rows_dropped=dropped)

@@ -1,14 +1,14 @@
 """What the cells of one design cost. Planning imports this, so it stays light."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
-from mdlsweep.estimators.search.budget import expected_seconds
+from mdlsweep.estimators.catalogue import USERS, Entry
+from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
 from mdlsweep.studies.linear.definitions import Definition
 from mdlsweep.studies.linear.files import outline
-from mdlsweep.studies.linear.names import CODES, ESTIMATORS
+from mdlsweep.studies.regression.cost import Grid, Shape, fits_cost
 from mdlsweep.sweep.protocol import Cost
 
 
@@ -23,8 +23,10 @@ def decomposition_seconds(designs: Mapping[str, Definition]) -> float:
     """The time to scale the tables and turn them to their eigenbases, which each worker does once."""
     seconds = 0.0
     for rows, m, _ in (outline(design)[:3] for design in designs.values() if design.table is not None):
-        factoring = m * m * (7.5e-11 * rows + 2.2e-10 * m) if rows >= m else 7e-10 * rows * rows * m
-        seconds += rows * (7e-8 + 3e-8 * m) + factoring
+        factoring = 3 * m * m * rows * PRODUCT + 4 * m**3 * FACTORISATION
+        seconds += 30 * rows * (m + 2) * ELEMENT + (
+            factoring if rows >= m else 14 * rows**2 * m * FACTORISATION
+        )
     return seconds
 
 
@@ -40,7 +42,7 @@ def _leading_eigenvalues(design: Definition, m: int, D: int) -> list[float]:
     return (m / (1 + np.log(m)) / ranks).tolist()
 
 
-def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definition], nodes: int) -> Cost:
+def design_cost(grid: Grid, entries: Sequence[Entry], designs: Mapping[str, Definition], nodes: int) -> Cost:
     """The time leaves out `decomposition_seconds`."""
     design, largest = designs[grid["design"][0]], grid["n"][-1]
     rows, m = (
@@ -49,26 +51,21 @@ def design_cost(grid: Mapping[str, Sequence[Any]], designs: Mapping[str, Definit
     rank = min(m, rows or m)
     held = sum(map(_table_bytes, (each for each in designs.values() if each.table is not None)))
     if (D := grid["directions"][0]) > rank:
-        return Cost(1e-4, held + 100 * m)
+        return Cost(30 * CALL, held + 100 * m)
 
-    targets = len(grid["target"])
-    noises = [alpha * sigma**2 for alpha in grid["alpha"] for sigma in grid["sigma"]]
-    mu = _leading_eigenvalues(design, m, D)
-    # A block of wide rows outgrows the cache.
-    per_entry = (4e-9 if rows else 6e-9) + (6e-9 if rank > 16_000 else 0)
-    drawn = 256 * -(-largest // 256)
-    seconds = 5e-4 + 4e-8 * m + drawn * (2.7e-7 + per_entry * rank + 3e-11 * D * D)
-    seconds += targets * 1.5e-9 * rows * rank
-    scoring = 1e-4 + rows * (3e-8 + 3e-9 * D) + 1e-8 * D * D
-    sample = 0
-    for estimator in grid["estimator"]:
-        for n in grid["n"]:
-            if estimator in CODES:
-                searches = (expected_seconds(mu, n / v, n, nodes, estimator == "mdl_odd") for v in noises)
-                fitting = sum(searches) / len(noises) + 1e-8 * D * D
-            elif estimator in ESTIMATORS:
-                fitting = 1e-4 + 1.5e-7 * D**2 + 2e-10 * D**3
-            else:  # as if a user's estimator solved the normal equations
-                fitting, sample = n * m * (1e-8 + 1e-10 * min(n, m)), 4 * (n + 256) * m
-            seconds += targets * len(noises) * (scoring + fitting)
-    return Cost(seconds, held + 5e7 + 8 * (3 * 256 * rank + 4096 * D + 20 * D * D + 20 * m + sample))
+    targets, chosen = len(grid["target"]), entries.count(USERS["code"])
+    integrals = rows * (5 * FUNCTION + 3 * D * ELEMENT)
+    shape = Shape(
+        m, 0, _leading_eigenvalues(design, m, D), integrals, rank * (m + rows) * ELEMENT * bool(rows)
+    )
+    seconds, memory, _ = fits_cost(grid, [(entry, shape) for entry in entries], nodes)
+    seconds += 150 * CALL + m * (FUNCTION + 30 * ELEMENT) + 2 * targets * rows * rank * ELEMENT
+
+    # Examples are drawn 256 at a time. A user's code or estimator may need a pass of its own.
+    draw = 50 * FUNCTION + rank * (4 * ELEMENT if rows else FUNCTION)
+    drawn = 256 * -(-largest // 256) * (draw + D * D * PRODUCT) * (1 + chosen * targets)
+    if any(entry.sort == "AllWeights" for entry in entries):
+        drawn += sum(grid["n"]) * (draw + 2 * m * rank * PRODUCT * bool(rows))
+        memory += 8 * 4 * (largest + 256) * m
+    floats = 3 * 256 * rank + 4096 * D + 20 * D * D + 20 * m + chosen * D * (3 * m + targets * (rows + rank))
+    return Cost(seconds + len(grid["replicate"]) * drawn, held + memory + 5e7 + 8 * floats)

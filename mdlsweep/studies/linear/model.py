@@ -1,19 +1,25 @@
-"""A design with its targets and training data, in the terms of `studies.risk.chain`."""
+"""A linear design as a model for the regression core, in the coordinates z of J's eigenvectors."""
 
 import math
 import threading
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from mdlsweep.cells import Undefined
-from mdlsweep.models.estimate import Estimate, renyi_rate
+from mdlsweep.estimators.interface import Geometry, Sample
+from mdlsweep.memo import keeping
+from mdlsweep.models.directions import Directions, Eigenbasis, Eigenvectors
 from mdlsweep.models.linear.designs import Design, Gaussian, Tabulated, gaussian, tabulated
+from mdlsweep.models.linear.integrals import GaussianIntegrals, RowAverages
 from mdlsweep.numerics.streams import BLOCK, generator, normals
-from mdlsweep.studies.linear.names import TARGETS
+from mdlsweep.studies.linear import TARGETS
+from mdlsweep.studies.regression.model import Error, SampleGrams, error_of, least_mean_square
+
+_KEPT = 64
 
 _decomposed: dict[tuple[str, bool], Tabulated] = {}
 _decomposing = threading.Lock()
@@ -36,118 +42,190 @@ def load_design(definition: Mapping[str, Any], inputs: Mapping[str, Any]) -> Des
         return _decomposed[key]
 
 
-@dataclass(frozen=True)
-class GaussianIntegrals:
-    """Δ is normal, so both integrals have closed forms."""
-
-    variances: np.ndarray  # of (φ, r), which are independent
-
-    def mean_square(self, e: np.ndarray) -> Estimate:
-        return Estimate(float(self.variances @ e**2))
-
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
-        return Estimate(alpha / 2 * math.log1p(2 * renyi_rate(alpha, sigma) * self.mean_square(e).value))
-
-
-@dataclass(frozen=True)
-class RowAverages:
-    """A table's rows are the population, so both integrals are exact means over them."""
-
-    features: np.ndarray
-    remainder: np.ndarray
-
-    def _squares(self, e: np.ndarray) -> np.ndarray:
-        return (self.features @ e[:-1] + e[-1] * self.remainder) ** 2
-
-    def mean_square(self, e: np.ndarray) -> Estimate:
-        return Estimate(float(self._squares(e).mean()))
-
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
-        exponents = renyi_rate(alpha, sigma) * self._squares(e)
-        # −log mean exp(−t), in a form that neither underflows for large t nor cancels for small t.
-        least = exponents.min()
-        return Estimate(alpha * float(least - np.log1p(np.expm1(least - exponents).mean())))
-
-
-@dataclass(frozen=True)
-class Model:
-    """One seed's targets in a design, split into the D coded directions and a remainder."""
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """What a seed draws in a design: its targets, and its training examples."""
 
     design: Design
-    D: int
     signal_rank: int
     seed: int
 
     @cached_property
-    def mu(self) -> np.ndarray:
-        if (rank := len(self.design.eigenvalues)) < self.D:
-            raise Undefined(f"directions is above the design's rank, {rank}")
-        return self.design.eigenvalues[: self.D]
-
-    @cached_property
-    def sphere(self) -> np.ndarray:
-        """v* of the target `sphere`, which unlike the others has a part in J's null space."""
+    def _sphere(self) -> np.ndarray:
         g = generator("linear sphere", self.seed).standard_normal(self.design.m)
         return g / np.linalg.norm(g)
 
     @cached_property
-    def _thetas(self) -> np.ndarray:
-        """A row for each target, of its θ* along every eigenvector; 0 if there is no such target."""
+    def thetas(self) -> np.ndarray:
+        """A row for each target, of its coordinates; 0 if there is no such target."""
         rank = len(self.design.eigenvalues)
         thetas = {name: np.zeros(rank) for name in TARGETS}
         g = generator("linear principal", self.seed).standard_normal(min(self.signal_rank, rank))
         thetas["principal"][: len(g)] = g / np.linalg.norm(g)
-        thetas["sphere"] = self.design.coordinates(self.sphere)
+        thetas["sphere"] = self.design.coordinates(self._sphere)
         thetas["tail"][len(g) : len(g) + 1] = 1
         if isinstance(self.design, Tabulated):
             thetas["response"] = self.design.projection
         return np.array(list(thetas.values()))
 
     def theta(self, target: str) -> np.ndarray:
-        """θ* along every eigenvector; for `response`, that of ṽ, the least-squares fit of least norm."""
+        """The coordinates of v*; for `response`, those of ṽ, the least-squares fit of least norm."""
         if target == "response" and math.isnan(self.design.misspecification):
             raise Undefined("the design has no response")
         if target == "tail" and self.signal_rank >= len(self.design.eigenvalues):
             raise Undefined("the design has no eigenvector after the first signal_rank")
-        return self._thetas[TARGETS.index(target)]
+        return self.thetas[TARGETS.index(target)]
 
-    def signal(self, target: str, z: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    def parameter(self, target: str) -> np.ndarray:
+        """v*. Only `sphere` has a part in J's null space."""
+        return self._sphere if target == "sphere" else self.design.embed(self.theta(target))
+
+    def signal(self, z: np.ndarray, residual: np.ndarray, target: str) -> np.ndarray:
         """f* on the rows with these coordinates and residuals."""
         return z @ self.theta(target) + (target == "response") * residual
 
-    def _split(self, D: int, dropped: np.ndarray, target: str) -> GaussianIntegrals | RowAverages:
-        design = self.design
-        if isinstance(design, Gaussian):
-            return GaussianIntegrals(np.append(design.eigenvalues[:D], design.eigenvalues[D:] @ dropped**2))
-        remainder = design.rows[:, D:] @ dropped + (target == "response") * design.residual
-        return RowAverages(design.rows[:, :D], remainder)
-
-    def integrals(self, target: str) -> GaussianIntegrals | RowAverages:
-        """The integrals of (φ, r)."""
-        return self._split(self.D, self.theta(target)[self.D :], target)
-
-    def uncoded(self, v: np.ndarray, target: str) -> GaussianIntegrals | RowAverages:
-        """The integrals of any parameter's error: there is no φ, and r is f* − f_v."""
-        return self._split(0, self.theta(target) - self.design.coordinates(v), target)
-
-    def sample(self, replicate: int, block: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A block of training rows: their coordinates z, the response's residual, and standard noise."""
-        key = self.seed, replicate
-        noise = normals("linear noise", key, block * BLOCK, (block + 1) * BLOCK, 1)
-        return *self.design.draw(key, block), noise[:, 0]
-
-    def columns(self, replicate: int, start: int, stop: int) -> np.ndarray:
-        """Training rows of (φ, every target's r, ε). Whole blocks are formed, so `stop` changes no bit."""
-        blocks = []
+    def examples(
+        self, columns: Callable[..., np.ndarray], replicate: int, start: int, stop: int
+    ) -> np.ndarray:
+        """`columns(z, residual, noise)` at these examples. Blocks are whole, so `stop` changes no bit."""
+        key, blocks = (self.seed, replicate), []
         for block in range(start // BLOCK, math.ceil(stop / BLOCK)):
-            z, residual, noise = self.sample(replicate, block)
-            remainders = z[:, self.D :] @ self._thetas[:, self.D :].T
-            remainders[:, TARGETS.index("response")] += residual
-            blocks.append(np.column_stack([z[:, : self.D], remainders, noise]))
+            noise = normals("linear noise", key, block * BLOCK, (block + 1) * BLOCK, 1)[:, 0]
+            blocks.append(columns(*self.design.draw(key, block), noise))
         return np.concatenate(blocks)[start % BLOCK :][: stop - start]
 
-    def data(self, target: str, replicate: int, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A whole sample: its n×m features X, f* on them, and standard noise."""
-        blocks = (self.sample(replicate, block) for block in range(math.ceil(n / BLOCK)))
-        z, residual, noise = (np.concatenate(parts)[:n] for parts in zip(*blocks, strict=True))
-        return self.design.embed(z), self.signal(target, z, residual), noise
+    def integrals(self, rows: np.ndarray, target: str) -> GaussianIntegrals | RowAverages:
+        """Those of the functions with these coordinates. The last also has the target's residual."""
+        design = self.design
+        if isinstance(design, Gaussian):
+            return GaussianIntegrals(rows * design.eigenvalues @ rows.T)
+        remainder = design.rows @ rows[-1] + (target == "response") * design.residual
+        return RowAverages(design.rows @ rows[:-1].T, remainder)
+
+
+def _leading_columns(
+    dropped: np.ndarray, z: np.ndarray, residual: np.ndarray, noise: np.ndarray
+) -> np.ndarray:
+    """(φ, every target's r, ε), given the targets' coordinates after the first D."""
+    D = z.shape[1] - dropped.shape[1]
+    remainders = z[:, D:] @ dropped.T
+    remainders[:, TARGETS.index("response")] += residual
+    return np.column_stack([z[:, :D], remainders, noise])
+
+
+class LeadingSplit:
+    """A target on J's D leading eigenvectors, whose features φ are the first D coordinates."""
+
+    def __init__(self, draws: Draws, D: int, target: str, grams: SampleGrams, geometry: Geometry) -> None:
+        design, (self.theta, dropped) = draws.design, np.split(draws.theta(target), [D])
+        self.geometry, self._grams = geometry, grams
+        self._index = np.array([*range(D), D + TARGETS.index(target), -1])
+        self.integrals: GaussianIntegrals | RowAverages
+        if isinstance(design, Gaussian):
+            variances = np.append(design.eigenvalues[:D], design.eigenvalues[D:] @ dropped**2)
+            self.integrals = GaussianIntegrals(np.diag(variances))
+        else:
+            remainder = design.rows[:, D:] @ dropped + (target == "response") * design.residual
+            self.integrals = RowAverages(design.rows[:, :D], remainder)
+        self.dropped_square = self.integrals.mean_square(error_of(self, self.theta).e).value
+
+    def gram(self, n: int, replicate: int) -> np.ndarray:
+        return self._grams.at(n, replicate, self._index)
+
+    def rows(self, replicate: int, start: int, stop: int) -> np.ndarray:
+        return self._grams.rows(replicate, start, stop)[:, self._index]
+
+
+class ChosenSplit:
+    """A target on directions that a user's code has chosen."""
+
+    geometry = Geometry(math.nan, math.nan, math.nan, math.nan)
+
+    def __init__(self, draws: Draws, directions: Directions, target: str, largest: int) -> None:
+        self.theta = directions.U @ draws.parameter(target)
+        coded = draws.design.coordinates(directions.K.T).T
+        rows = np.vstack([coded, draws.theta(target) - self.theta @ coded])
+        self.integrals = draws.integrals(rows, target)
+        self.dropped_square = least_mean_square(self.integrals.moments)
+
+        def columns(z: np.ndarray, residual: np.ndarray, noise: np.ndarray) -> np.ndarray:
+            table = np.column_stack([z @ rows.T, noise])
+            table[:, -2] += (target == "response") * residual
+            return table
+
+        self._grams = SampleGrams(partial(draws.examples, columns), largest)
+
+    def gram(self, n: int, replicate: int) -> np.ndarray:
+        return self._grams.at(n, replicate, np.arange(len(self.theta) + 2))
+
+    def rows(self, replicate: int, start: int, stop: int) -> np.ndarray:
+        return self._grams.rows(replicate, start, stop)
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    definition: Mapping[str, Any]
+    #: The number of coded directions.
+    D: int
+    seed: int
+    inputs: Mapping[str, Any] = field(repr=False)
+    #: The largest n that will be asked for.
+    largest: int
+
+    @cached_property
+    def draws(self) -> Draws:
+        return Draws(load_design(self.definition, self.inputs), self.definition["signal_rank"], self.seed)
+
+    @cached_property
+    def network(self) -> Eigenbasis:
+        design, D = self.draws.design, self.D
+        if (rank := len(design.eigenvalues)) < D:
+            raise Undefined(f"directions is above the design's rank, {rank}")
+        return Eigenbasis(design.m, Eigenvectors(design.eigenvalues[:D], lambda: design.embed(np.eye(D))))
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        spectrum = self.draws.design.eigenvalues
+        # KJKᵀ is diag(μ), and summing the dropped eigenvalues keeps a small β_D accurate.
+        return Geometry(
+            spectrum.sum(), spectrum[self.D :].sum(), 1.0, float(np.linalg.norm(spectrum[self.D :]))
+        )
+
+    @cached_property
+    def _grams(self) -> SampleGrams:
+        columns = partial(_leading_columns, self.draws.thetas[:, self.D :])
+        return SampleGrams(partial(self.draws.examples, columns), self.largest)
+
+    @keeping(_KEPT)
+    def constants(self, target: str) -> dict[str, float]:
+        mu, theta, outside = self.network.mu, self.draws.theta(target), target == "response"
+        return {
+            "trace": self._geometry.trace,
+            "beta": self._geometry.dropped_trace / self._geometry.trace,
+            "epsilon1": 0.0,
+            "top_eigenvalue": mu[0],
+            "target_norm": float(np.linalg.norm(theta)) if outside else 1.0,
+            "misspecification": self.draws.design.misspecification if outside else 0.0,
+        }
+
+    @keeping(_KEPT)
+    def null_error(self, target: str) -> Error:
+        return self.error(np.zeros(self.network.m), target)
+
+    @keeping(_KEPT)
+    def split(self, directions: Directions, target: str) -> LeadingSplit | ChosenSplit:
+        if directions is self.network.directions:
+            return LeadingSplit(self.draws, self.D, target, self._grams, self._geometry)
+        return ChosenSplit(self.draws, directions, target, self.largest)
+
+    def sample(self, n: int, replicate: int) -> Sample:
+        draws = self.draws
+        table = draws.examples(lambda *columns: np.column_stack(columns), replicate, 0, n)
+        z, residual, noise = np.ascontiguousarray(table[:, :-2]), table[:, -2].copy(), table[:, -1].copy()
+        rng = partial(generator, "linear user estimator", self.seed, replicate)
+        signal = partial(draws.signal, z, residual)
+        return Sample(None, draws.design.embed(z), lambda weights, x: x, noise, signal, rng)
+
+    def error(self, v: np.ndarray, target: str) -> Error:
+        difference = self.draws.theta(target) - self.draws.design.coordinates(v)
+        return Error(self.draws.integrals(difference[None], target), np.ones(1))

@@ -7,28 +7,19 @@ import xarray as xr
 
 from mdlsweep.cells import Cell
 from mdlsweep.models.linear.designs import Tabulated
-from mdlsweep.studies.linear.compute import Batch
+from mdlsweep.studies.linear.compute import model_of
+from mdlsweep.studies.regression.replay import replayed
 
 
 def replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
-    batch, target = Batch([cell], inputs), cell["target"]
-    model, design = batch.model, batch.model.design
-    X, signal, noise = model.data(target, cell["replicate"], cell["n"])
-    v_true = model.sphere if target == "sphere" else design.embed(model.theta(target))
-    arrays = {
-        "x": (("example", "feature"), X, "training features, as scaled"),
-        "y": ("example", signal + cell["sigma"] * noise, "training responses"),
-        "f_true": ("example", signal, "responses without noise"),
-        "v_true": ("feature", v_true, "true parameter, or the least-squares fit of the response"),
-        "v_hat": ("feature", batch.estimate(cell), "estimated parameter"),
-        "eigenvalues": ("rank", design.eigenvalues.copy(), "positive eigenvalues of J"),
-    }
+    model, target = model_of(cell, inputs, cell["n"]), cell["target"]
+    design = model.draws.design
+    arrays: dict[str, Any] = {"eigenvalues": ("rank", design.eigenvalues, "positive eigenvalues of J")}
     if isinstance(design, Tabulated):
-        truth = model.signal(target, design.rows, design.residual)
+        truth = model.draws.signal(design.rows, design.residual, target)
         arrays |= {
-            "eigenvectors": (("rank", "feature"), design.vectors.copy(), "eigenvectors of J"),
+            "eigenvectors": (("rank", "feature"), design.vectors, "eigenvectors of J"),
             "population": (("row", "feature"), design.embed(design.rows), "the table's features, as scaled"),
             "population_f_true": ("row", truth, "true function on each row of the table"),
         }
-    dataset = {name: (dims, data, {"long_name": text}) for name, (dims, data, text) in arrays.items()}
-    return xr.Dataset(dataset)
+    return replayed(model, cell, inputs, model.draws.parameter(target), arrays)

@@ -1,42 +1,49 @@
-"""A cell's chain risk ≤ redundancy ≤ resolvability ≤ bound, for any linear model.
+"""A cell's estimate and stored values, for any model and estimator.
 
-The true function is written f* = θ*·φ + r: φ = XKᵀ are the D projected features, θ* = v*Uᵀ, and the
-remainder r holds the dropped directions and any misspecification. An estimate θ then errs by
-Δ = e·(φ, r) with e = (θ − θ*, −1), and every value is a form in e, free of cancellation at any σ.
+Each piece of shared work is a method that keeps its results by its arguments, and sees nothing else but the
+model. So a coordinate that reaches the work is also in its key.
 """
 
 import math
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from mdlsweep.estimators.codes.code import Code, fit_code
-from mdlsweep.models.estimate import Estimate
+from mdlsweep.cells import Cell, Evaluate, Values
+from mdlsweep.estimators.interface import (
+    AllWeights,
+    Data,
+    Estimator,
+    Geometry,
+    Sample,
+    TwoStage,
+    Unquantised,
+    load,
+)
+from mdlsweep.memo import keeping
+from mdlsweep.models.directions import Directions
+from mdlsweep.studies.regression.model import Error, Model, Split, error_of, normal_equations
+
+if TYPE_CHECKING:
+    from mdlsweep.estimators.codes.code import Code
+
+_SETTINGS_KEPT = 256
 
 
-class Population(Protocol):
-    """Integrals over x of Δ = e·(φ, r)."""
+class ProjectedFit(NamedTuple):
+    """An estimate on directions."""
 
-    def mean_square(self, e: np.ndarray) -> Estimate:
-        """E Δ²."""
-
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
-        """−α log E exp(−aΔ²), with a = `renyi_rate(alpha, sigma)`."""
-
-
-def error_of(theta: np.ndarray, theta_true: np.ndarray) -> np.ndarray:
-    """e = (θ − θ*, −1)."""
-    return np.concatenate((theta - theta_true, (-1.0,)))
+    directions: Directions
+    split: Split
+    theta: np.ndarray
+    #: The stored values of its code, if it has one.
+    values: dict[str, float]
 
 
-def statistics(gram: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndarray]:
-    """ΦᵀΦ and Φᵀ(y − Φθ*), from the sample's Gram matrix of the D + 2 columns (φ, r, ε)."""
-    return gram[:-2, :-2], gram[:-2, -2] + sigma * gram[:-2, -1]
-
-
-def losses(population: Population, e: np.ndarray, alpha: float, sigma: float) -> dict[str, float]:
-    """`risk` and `kl` of one estimate, with their standard errors."""
-    risk, square = population.risk(e, alpha, sigma), population.mean_square(e)
+def losses(error: Error, alpha: float, sigma: float) -> dict[str, float]:
+    """`risk` and `kl`, with their standard errors."""
+    risk, square = error.integrals.risk(error.e, alpha, sigma), error.integrals.mean_square(error.e)
     return {
         "risk": risk.value,
         "risk_mc_error": risk.error,
@@ -45,64 +52,132 @@ def losses(population: Population, e: np.ndarray, alpha: float, sigma: float) ->
     }
 
 
-def chain(
-    code: Code,
-    gram: np.ndarray,
-    theta_true: np.ndarray,
-    population: Population,
-    *,
-    n: int,
-    alpha: float,
-    sigma: float,
-    nodes: int,
-) -> tuple[np.ndarray, dict[str, float]]:
-    """The MDL estimate θ and its stored values. `gram` sums the columns (φ, r, ε) over the sample."""
-    theta, gap = fit_code(code, *statistics(gram, sigma), theta_true, sigma, nodes)
-    e = error_of(theta, theta_true)
+def _shortest_description(code: "Code", split: Split, cell: Cell) -> tuple[np.ndarray, float, float]:
+    """The MDL estimate θ, its optimality gap, and (RSS(θ) − RSS(f*))/(2σ²)."""
+    alpha, sigma, gram = cell["alpha"], cell["sigma"], split.gram(cell["n"], cell["replicate"])
+    theta, gap = code.fit(*normal_equations(gram, sigma), split.theta, alpha, sigma, cell["search_nodes"])
+    e = error_of(split, theta).e
     # RSS(θ) − RSS(f*) = Σ (σε − Δ)² − Σ (σε)².
     excess = e @ gram[:-1, :-1] @ e - 2 * sigma * (e @ gram[:-1, -1])
-    nearest = population.mean_square(error_of(code.nearest(theta_true), theta_true))
-    length = code.length
-    return theta, {
-        **losses(population, e, alpha, sigma),
-        "redundancy": (excess / (2 * sigma**2) + alpha * length) / n,
-        "resolvability": nearest.value / (2 * sigma**2) + alpha * length / n,
-        "code_length": length,
-        "optimality_gap": gap,
-        "even_axes": np.count_nonzero(code.counts % 2 == 0),
-        "spare_points": code.spare_points,
-    }
+    return theta, gap, excess / (2 * sigma**2)
 
 
-def dropped_square(moments: np.ndarray) -> float:
-    """The least E Δ² of any θ, from the second moments of (φ, r). `kl_dropped` is this over 2σ²."""
-    cross = moments[:-1, -1]
-    return max(moments[-1, -1] - cross @ np.linalg.solve(moments[:-1, :-1], cross), 0.0)
+class Fits:
+    """The cells of one model."""
+
+    def __init__(self, model: Model, inputs: Mapping[str, Any]) -> None:
+        self.model, self._sources = model, inputs["estimators"]
+
+    def values(self, cell: Cell) -> Values:
+        """A cell's stored values."""
+        estimator, target = self._estimator(cell["estimator"]), cell["target"]
+        alpha, sigma = cell["alpha"], cell["sigma"]
+        values: dict[str, Any] = {**self.model.constants(target)}
+        values["null_risk"] = self._null_risk(target, alpha, sigma)
+        if isinstance(estimator, AllWeights):
+            values |= losses(self._all_weights(estimator, cell)[1], alpha, sigma)
+            return {**values, **self._description(estimator, cell["n"], cell["replicate"])}
+        _, split, theta, of_code = self._projected(estimator, cell)
+        values |= losses(error_of(split, theta), alpha, sigma) | of_code
+        values["kl_dropped"] = split.dropped_square / (2 * sigma**2)
+        if math.isnan(values["misspecification"]):  # a target that is only a function has no known θ*
+            values |= {"resolvability": math.nan, "kl_dropped": math.nan}
+        return values
+
+    def estimate(self, cell: Cell) -> np.ndarray:
+        """A cell's v̂."""
+        estimator = self._estimator(cell["estimator"])
+        if isinstance(estimator, AllWeights):
+            return self._all_weights(estimator, cell)[0]
+        fit = self._projected(estimator, cell)
+        return fit.theta @ fit.directions.K
+
+    @keeping(1)
+    def sample(self, n: int, replicate: int) -> Sample:
+        return self.model.sample(n, replicate)
+
+    @keeping(_SETTINGS_KEPT)
+    def _estimator(self, label: str) -> Estimator:
+        return load(*self._sources[label])
+
+    @keeping(_SETTINGS_KEPT)
+    def _null_risk(self, target: str, alpha: float, sigma: float) -> float:
+        integrals, e = self.model.null_error(target)
+        return integrals.risk(e, alpha, sigma).value
+
+    # Estimators on directions
+
+    def _projected(self, estimator: TwoStage | Unquantised, cell: Cell) -> ProjectedFit:
+        if isinstance(estimator, TwoStage):
+            return self._two_stage(estimator, cell)
+        directions = self.model.network.directions
+        split = self.model.split(directions, cell["target"])
+        equations = normal_equations(split.gram(cell["n"], cell["replicate"]), cell["sigma"])
+        return ProjectedFit(directions, split, estimator.solve(*equations, split.theta, directions.mu), {})
+
+    def _two_stage(self, estimator: TwoStage, cell: Cell) -> ProjectedFit:
+        n, alpha, sigma = cell["n"], cell["alpha"], cell["sigma"]
+        code = self._code(estimator, n, alpha, sigma)
+        directions = code.directions_in(self.model.network.m)
+        split = self.model.split(directions, cell["target"])
+        theta, gap, excess = _shortest_description(code, split, cell)
+        length = code.length(theta)
+        values = {
+            "redundancy": (excess + alpha * length) / n,
+            "resolvability": self._resolvability(code, split, n, alpha, sigma),
+            "code_length": length,
+            "optimality_gap": gap,
+            "even_axes": np.count_nonzero(code.points % 2 == 0),
+        }
+        if estimator.bounds:
+            values |= self._bounds(estimator, split.geometry, n, alpha, sigma)
+        return ProjectedFit(directions, split, theta, values)
+
+    @keeping(_SETTINGS_KEPT)
+    def _code(self, estimator: TwoStage, n: int, alpha: float, sigma: float) -> "Code":
+        return estimator.code(self.model.network, n, alpha, sigma)
+
+    @keeping(_SETTINGS_KEPT)
+    def _bounds(
+        self, estimator: TwoStage, geometry: Geometry, n: int, alpha: float, sigma: float
+    ) -> Mapping[str, float]:
+        assert estimator.bounds
+        return estimator.bounds(self._code(estimator, n, alpha, sigma), geometry, n, alpha, sigma)
+
+    @keeping(_SETTINGS_KEPT)
+    def _resolvability(self, code: "Code", split: Split, n: int, alpha: float, sigma: float) -> float:
+        point = code.reference_point(split.theta)
+        integrals, e = error_of(split, point)
+        return integrals.mean_square(e).value / (2 * sigma**2) + alpha * code.length(point) / n
+
+    # Estimators of all m weights
+
+    def _all_weights(self, estimator: AllWeights, cell: Cell) -> tuple[np.ndarray, Error]:
+        alpha = cell["alpha"] if estimator.uses_alpha else math.nan
+        return self._fit(estimator, cell["n"], cell["replicate"], cell["target"], alpha, cell["sigma"])
+
+    @keeping(1)
+    def _fit(
+        self, estimator: AllWeights, n: int, replicate: int, target: str, alpha: float, sigma: float
+    ) -> tuple[np.ndarray, Error]:
+        sample = self.sample(n, replicate)
+        v = estimator.fit(Data(sample, sample.response(target, sigma), alpha, sigma))
+        return v, self.model.error(v, target)
+
+    @keeping(_SETTINGS_KEPT)
+    def _description(self, estimator: AllWeights, n: int, replicate: int) -> Mapping[str, np.ndarray]:
+        return estimator.describe(self.sample(n, replicate), self.model.network)
 
 
-def ingredients(
-    mu: np.ndarray,
-    trace: float,
-    *,
-    epsilon1: float = 0.0,
-    moments: np.ndarray | None = None,
-    rho: float = math.nan,
-) -> dict[str, float]:
-    """What assembly needs of a code's directions to apply the closed-form bounds.
+def evaluator(model_of: Callable[[Cell], Model], inputs: Mapping[str, Any]) -> Evaluate:
+    """What a kind's `prepare` returns. Neighbouring cells share work if their models are equal."""
+    fits: Fits | None = None
 
-    `trace` is tr J, `epsilon1` is 0 for eigenvectors, `moments` is KJKᵀ and `rho` is ‖PJP‖_F.
-    """
-    root = np.sqrt(mu)
-    stretch = math.nan if moments is None else np.linalg.eigvalsh(moments / np.outer(root, root))[-1]
-    left_out = trace - mu.sum()
-    return {
-        "coded_directions": len(mu),
-        "sum_log_mu": np.log(mu).sum(),
-        "sum_inverse_root_mu": (1 / root).sum(),
-        "trace": trace,
-        # Eigenvalues cannot sum to more than the trace, but for rounding. Their approximations can.
-        "beta": (left_out if epsilon1 else max(left_out, 0.0)) / trace,
-        "code_epsilon1": epsilon1,
-        "stretch": stretch,
-        "rho": rho,
-    }
+    def evaluate(cell: Cell) -> Values:
+        nonlocal fits
+        if (model := model_of(cell)) != (fits and fits.model):
+            fits = Fits(model, inputs)
+        assert fits
+        return fits.values(cell)
+
+    return evaluate

@@ -1,7 +1,9 @@
-"""The stored values and cube variables that `risk` and `linear` have in common. Planning imports this."""
+"""The stored values and cube variables of any regression study. Planning imports this."""
 
 from collections.abc import Sequence
 
+from mdlsweep.studies.frequency import frequency_variables
+from mdlsweep.sweep.config.axes import Axis
 from mdlsweep.sweep.protocol import Variable
 
 #: Stored values that rest on features projected in float32, or on test points.
@@ -27,20 +29,21 @@ _PER_EXAMPLE = "nats per example"
 
 
 def variables(
-    model: Sequence[str], *, truth: Sequence[str], code: Sequence[str], misspecification: Sequence[str]
+    axes: Sequence[Axis], *, same_truth: Sequence[str], same_code: Sequence[str], same_distance: Sequence[str]
 ) -> dict[str, Variable]:
-    """The variables of the chain, with their dimensions in the cube's order.
+    """The variables of a kind with these axes. Each lies on every axis but those known to leave it unchanged.
 
-    `model` names the study's axes before `n`. Of those and `seed`, the population and its targets depend on
-    `truth`, a code's directions on `code`, and a target's distance from the model on `misspecification`.
+    Of the model's axes and `seed`, `same_truth` names those that change neither x nor the targets,
+    `same_code` those that do not change a code, and `same_distance` those that do not change a target's
+    distance from the model.
     """
-    cell = (*model, "n", "alpha", "sigma", "target", "estimator", "seed", "replicate")
 
-    def on(*names: str) -> tuple[str, ...]:
-        return tuple(axis for axis in cell if axis in names)
+    def without(*names: str) -> tuple[str, ...]:
+        return tuple(axis.name for axis in axes if axis.name not in names)
 
-    fixed, grid = cell[:-1], on(*code, "n", "alpha", "sigma", "estimator")
-    share = (*cell[:-2], "delta")
+    cell, fixed, share = without(), without("replicate"), (*without("seed", "replicate"), "delta")
+    unfitted, of_code = ("n", "estimator", "replicate"), (*same_code, "target", "replicate")
+    grid = without(*of_code)
     return {
         "risk": Variable(
             cell, "Rényi risk of order 1 − 1/α", _PER_EXAMPLE, "Theorem 1, left side of eq. (1)"
@@ -49,16 +52,14 @@ def variables(
         "kl": Variable(cell, "Kullback–Leibler loss", _PER_EXAMPLE, "§III-C"),
         "kl_mc_error": Variable(cell, "standard error of kl's integral over x", _PER_EXAMPLE, "§III-C"),
         "kl_dropped": Variable(
-            on(*truth, *code, "sigma", "target", "estimator"),
+            without(*(axis for axis in same_truth if axis in same_code), "n", "alpha", "replicate"),
             "least kl of any unquantised θ",
             _PER_EXAMPLE,
             "eq. (8), second sum",
         ),
-        "null_risk": Variable(
-            on(*truth, "alpha", "sigma", "target"), "risk of predicting 0", _PER_EXAMPLE, "§II-A"
-        ),
+        "null_risk": Variable(without(*same_truth, *unfitted), "risk of predicting 0", _PER_EXAMPLE, "§II-A"),
         "worst_null_risk": Variable(
-            on(*(axis for axis in truth if axis in code), "alpha", "sigma"),
+            without(*same_truth, *of_code, *unfitted),
             "largest risk of predicting 0 over the unit ball",
             _PER_EXAMPLE,
             "§II-A, over the model of §III",
@@ -80,13 +81,13 @@ def variables(
             grid, "the bound's terms for the code", _PER_EXAMPLE, "eq. (13), first two terms"
         ),
         "bound_tail": Variable(
-            on(*code, "sigma", "estimator"),
+            without(*of_code, "n", "alpha"),
             "the bound's term for the dropped directions",
             _PER_EXAMPLE,
             "eq. (13), third term",
         ),
         "bound_misspecification": Variable(
-            on(*misspecification, "sigma", "target"),
+            without(*same_distance, *unfitted, "alpha"),
             "the bound's term for misspecification",
             _PER_EXAMPLE,
             "Theorem 5",
@@ -94,13 +95,14 @@ def variables(
         "bound_sharp": Variable(
             fixed, "sharper bound on the resolvability", _PER_EXAMPLE, "new; refines eq. (8)"
         ),
-        "epsilon1": Variable(on(*code), "spectral distance ε₁ of G from the identity", "1", "Assumption 1"),
-        "coverage": Variable(share, "share of samples whose confidence bound holds", "1", "talk, confidence"),
-        "coverage_low": Variable(
-            share, "lower 95% Clopper–Pearson limit of coverage", "1", "talk, confidence"
+        "epsilon1": Variable(
+            without(*of_code, *unfitted, "alpha", "sigma"),
+            "spectral distance ε₁ of G from the identity",
+            "1",
+            "Assumption 1",
         ),
-        "coverage_high": Variable(
-            share, "upper 95% Clopper–Pearson limit of coverage", "1", "talk, confidence"
+        **frequency_variables(
+            "coverage", "share of samples whose confidence bound holds", share, "talk, confidence"
         ),
     }
 

@@ -1,7 +1,6 @@
 """A config, validated and resolved: each study with its own grid and settings."""
 
 import os
-import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
@@ -39,7 +38,7 @@ class Run(Settings):
 
 
 def kind_names() -> list[str]:
-    return [found.name for found in pkgutil.iter_modules(import_module(STUDIES).__path__) if found.ispkg]
+    return sorted(spec.parent.name for spec in Path(import_module(STUDIES).__path__[0]).glob("*/spec.py"))
 
 
 def find_kind(name: str) -> Kind:

@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 
-from mdlsweep.estimators.baselines import gradient_descent
-from mdlsweep.estimators.baselines import min_norm
-from mdlsweep.estimators.baselines import ridge
-from mdlsweep.estimators.baselines.least_squares import least_squares
-from mdlsweep.estimators.baselines.features import Sample
+from mdlsweep.estimators.baselines import gradient_descent, min_norm, ridge
+from mdlsweep.estimators.baselines.features import Features
+from mdlsweep.estimators.baselines.least_squares import solve
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.targets import Network
 from tests.estimators.plain import approx_weights, relu_features
 
 SIGMA = 0.3
@@ -19,7 +18,7 @@ def problem(n, m, d=3):
     rng = np.random.default_rng(n)
     W, x = weights(d, m, 0), rng.normal(size=(n, d))
     X = relu_features(W, x)
-    return Sample(W, x), X, X @ W[0] + 1 + SIGMA * rng.normal(size=n)
+    return Features(W, x), X, X @ W[0] + 1 + SIGMA * rng.normal(size=n)
 
 
 def assert_near(found, expected, tolerance):
@@ -30,7 +29,7 @@ def assert_near(found, expected, tolerance):
 def test_least_squares_is_scikit_learns_whatever_the_origin(n):
     rng = np.random.default_rng(n)
     features, y, origin = rng.normal(size=(n, 6)), rng.normal(size=n), rng.normal(size=6)
-    theta = least_squares(features.T @ features, (y - features @ origin) @ features, origin)
+    theta = solve(features.T @ features, (y - features @ origin) @ features, origin, np.geomspace(9, 1, 6))
     assert_near(theta, LinearRegression(fit_intercept=False).fit(features, y).coef_, 1e-9)
 
 
@@ -79,7 +78,7 @@ def test_gradient_descent_equals_explicit_steps(n, m):
 def test_progress_is_what_explicit_steps_learn_of_each_direction(n, m):
     sample, X, _ = problem(n, m)
     U = basis(sample.W)
-    found = gradient_descent.progress(sample, {0: U[:1], 2: U[4:]})
+    found = gradient_descent.progress(sample, Network(3, m, 0))
     rate, stop = gradient_descent.schedule(sample)
     V, shares = np.zeros_like(U), []
     for _ in range(stop):
@@ -94,5 +93,5 @@ def test_progress_is_what_explicit_steps_learn_of_each_direction(n, m):
 
 @pytest.mark.parametrize("module", [ridge, min_norm, gradient_descent])
 def test_inputs_that_fire_no_unit_give_zero(module):
-    sample = Sample(np.ones((2, 5)), -np.ones((1, 2)))
+    sample = Features(np.ones((2, 5)), -np.ones((1, 2)))
     assert not module.fit(sample, np.ones(1), 1.0).any()

@@ -4,7 +4,10 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
+from mdlsweep.estimators.codes.paper import mdl
 from mdlsweep.estimators.search.problem import Problem
+from mdlsweep.studies.regression.model import normal_equations
+from mdlsweep.studies.risk.model import NetworkModel
 
 SEEDED = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 
@@ -40,3 +43,11 @@ def regression(D, n, count, seed):
     A = rng.normal(size=(n, D)) * np.sqrt(4 / n)
     y = A @ rng.uniform(0.2, 0.8, D) * (count - 1) + rng.normal(size=n) / np.sqrt(2)
     return A.T @ A, A.T @ y, np.full(D, count)
+
+
+def cell_search_problem(d, m, n, alpha, sigma, seed):
+    """The (H, b, counts) of the search in a `risk` cell of `mdl` and `principal`, at replicate 0."""
+    model = NetworkModel(d, m, seed, exact=False, inputs={}, largest=n)
+    code = mdl.code(model.network, n, alpha, sigma)
+    split = model.split(code.directions, "principal")
+    return code.search_problem(*normal_equations(split.gram(n, 0), sigma), split.theta, alpha, sigma)

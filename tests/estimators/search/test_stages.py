@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mdlsweep.estimators.search.budget import DEFAULT_NODES, expected_seconds
+from mdlsweep.estimators.catalogue import DEFAULT_NODES
+from mdlsweep.estimators.costs import Size, search
 from mdlsweep.estimators.search.certificate import certify
 from mdlsweep.estimators.search.enumeration import tree_size, walk
 from mdlsweep.estimators.search.problem import centred, restricted
@@ -136,11 +137,11 @@ def test_tabu_search_ends_in_the_box_where_no_single_step_helps(problem):
 def test_the_expected_time_is_finite_and_within_what_the_budget_allows(nodes):
     for D, n in [(1, 1), (65, 100), (230, 3000), (860, 10**9), (10**5, 10**4)]:
         for signal in (1e-9, 3, 1e9):
-            assert 0 < expected_seconds([1.0] * D, signal, n, nodes) < 1e-3 + 1e-6 * D**2 + 1e-7 * nodes
+            assert 0 < search(Size(n, D, 0, [1.0] * D, signal, n, nodes)) < 1e-3 + 1e-6 * D**2 + 1e-7 * nodes
 
 
 def test_axes_of_one_point_add_nothing_to_the_expected_time():
     def seconds(mu):
-        return expected_seconds(mu, 100, 60, DEFAULT_NODES)
+        return search(Size(60, len(mu), 0, mu, 100, 60, DEFAULT_NODES))
 
     assert seconds([0.009] * 500 + [1.0] * 40) == seconds([1.0] * 40) > 10 * seconds([0.009] * 40)

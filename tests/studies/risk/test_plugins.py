@@ -10,7 +10,6 @@ import yaml
 import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import reasons
-from mdlsweep.studies.risk.spec import KIND, RiskSettings
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.plan.planning import make_plan
 from tests.estimators.plain import arc_cosine_kernel, monte_carlo_risk, relu_features
@@ -85,7 +84,7 @@ def test_a_target_outside_the_ball_has_no_bound(plugin):
 def test_only_an_edit_to_code_recomputes_and_only_the_cells_that_use_it(plugin):
     def left_to_do():
         plan = make_plan(parse_config({"results": "results", "studies": {"risk": STUDY}}))
-        return sum(len(work.index) * len(work.seeds) for work in plan.work)
+        return sum(work.cells for work in plan.work)
 
     run(STUDY)
     plugin.write_text("# A note.\n" + EXAMPLE, encoding="utf-8")
@@ -94,15 +93,13 @@ def test_only_an_edit_to_code_recomputes_and_only_the_cells_that_use_it(plugin):
     assert left_to_do() == 24 - 4
 
 
-def test_a_plugin_that_uses_fit_mdl_depends_on_the_codes(plugin):
+def test_a_plugin_can_build_on_fit_mdl(plugin):
     plugin.write_text(
         "import mdlsweep\ndef estimator_again(data):\n"
         "    return mdlsweep.fit_mdl(data.weights, data.x, data.y, alpha=data.alpha, sigma=data.sigma).v"
     )
     kl = run(TINY | {"estimator": ["mdl", "again"]}).kl.squeeze()
     assert kl[0] == pytest.approx(float(kl[1]), rel=1e-6)
-    recipe = KIND.recipe({"m": 9, "target": "tail", "estimator": "again"}, RiskSettings(plugins="mine.py"))
-    assert {"estimator fit", "estimator mdl_odd"} <= set(recipe.methods)
 
 
 FAULTS = {

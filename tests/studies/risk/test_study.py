@@ -10,19 +10,28 @@ from scipy import stats
 import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.baselines.gradient_descent import CHECKPOINTS
-from mdlsweep.estimators.catalogue import CODES, ESTIMATORS, WHOLE_LAYER
+from mdlsweep.estimators.catalogue import CATALOGUE, CODES
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.statuses import reasons
-from mdlsweep.studies.risk.assemble import derive_chain
+from mdlsweep.studies.regression.assemble import with_bounds
 from mdlsweep.studies.risk.spec import KIND, RiskSettings
 from tests.studies.risk.batches import cells, evaluate, grid
 from tests.support import sweep
 
-EVERYTHING = {"target": list(TARGETS), "estimator": list(ESTIMATORS)}
+EVERYTHING = {"target": list(TARGETS), "estimator": list(CATALOGUE)}
 
 
 def risk_cube(**study):
     return sweep({"risk": study})["risk"].to_dataset().load()
+
+
+def peak_bytes(**axes):
+    evaluate(cells(estimator=grid(**axes)["estimator"]))  # imports and compiles
+    tracemalloc.start()
+    evaluate(cells(**axes))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def test_the_chain_of_inequalities_holds_in_the_mean():
@@ -44,7 +53,7 @@ def test_coverage_counts_discrepancies_above_the_floor():
         | {"redundancy": (dims, 0.5 + discrepancy / 10)},
         {"n": [10], "alpha": [2.0], "sigma": [1.0], "delta": [0.01, 0.05, 0.2, 0.9]},
     )
-    cube = derive_chain(stored).squeeze()
+    cube = with_bounds(stored).squeeze()
     assert cube.coverage.values.tolist() == [1, 0.8, 0.6, 0.4]
     intervals = [stats.binomtest(k, 5).proportion_ci() for k in (5, 4, 3, 2)]
     np.testing.assert_allclose(np.column_stack((cube.coverage_low, cube.coverage_high)), intervals)
@@ -160,17 +169,19 @@ def test_bad_labels_and_settings_are_refused(change, message):
     "axes",
     [
         {"d": 6, "m": 3000, "sigma": 1e-4, "search_nodes": 0},
-        {"d": 4, "m": 700, "n": 700, "estimator": list(WHOLE_LAYER)},
-        {"d": 8, "n": 1500, "m": 50, "replicate": list(range(100)), "estimator": "least_squares"},
+        {"d": 4, "m": 700, "n": 700, "estimator": ["ridge", "min_norm", "gradient_descent"]},
     ],
 )
 def test_memory_stays_within_its_estimate(axes):
-    evaluate(cells(estimator=grid(**axes)["estimator"]))  # imports and compiles
-    tracemalloc.start()
-    evaluate(cells(**axes))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert 1e7 < peak < KIND.cost(grid(**axes), RiskSettings()).bytes
+    assert 1e7 < peak_bytes(**axes) < KIND.cost(grid(**axes), RiskSettings()).bytes
+
+
+@pytest.mark.parametrize("estimator", ["mdl", "ridge"])
+def test_neither_memory_nor_planning_grows_with_the_replicates(estimator):
+    axes = {"d": 4, "n": 1500, "m": 50, "estimator": estimator}
+    assert peak_bytes(**axes, replicate=list(range(30))) < 1.2 * peak_bytes(**axes, replicate=[0, 1])
+    few, many = (KIND.cost(grid(**axes) | {"replicate": range(k)}, RiskSettings()) for k in (10**3, 10**12))
+    assert many.bytes == few.bytes and many.seconds == pytest.approx(1e9 * few.seconds, rel=0.05)
 
 
 def test_a_baseline_that_cannot_fit_is_refused_at_planning(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize
 
 import mdlsweep
-from mdlsweep.estimators.catalogue import CODES, ESTIMATORS
+from mdlsweep.estimators.catalogue import CATALOGUE, CODES
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.studies.risk.replay import replay
@@ -19,7 +19,7 @@ from tests.estimators.plain import (
     monte_carlo_risk,
     relu_features,
 )
-from tests.studies.risk.batches import cells
+from tests.studies.risk.batches import INPUTS, cells
 from tests.support import sweep
 
 D, M, N, ALPHA, SIGMA = 3, 150, 200, 1.5, 0.4
@@ -34,7 +34,7 @@ def results(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cube(results):
-    study = GRID | {"target": list(TARGETS), "estimator": list(ESTIMATORS)}
+    study = GRID | {"target": list(TARGETS), "estimator": list(CATALOGUE)}
     return sweep({"risk": study}, results=results)["risk"].to_dataset().squeeze().load()
 
 
@@ -61,7 +61,7 @@ def code_of(W, estimator):
     return U, np.linalg.pinv(U).T, approx_weights(len(W)), np.linalg.norm(U @ U.T - np.eye(len(U)), 2)
 
 
-@pytest.mark.parametrize(("estimator", "target"), list(zip(ESTIMATORS, TARGETS[::-1] * 2, strict=True)))
+@pytest.mark.parametrize(("estimator", "target"), list(zip(CATALOGUE, TARGETS[::-1] * 2, strict=True)))
 def test_risk_and_kl(cube, results, estimator, target):
     cell = cube.sel(estimator=estimator, target=target)
     W, _, _, v_true, v_hat = replayed(results, estimator=estimator, target=target)
@@ -166,7 +166,7 @@ def test_worst_null_risk_is_nearly_attained(cube, results):
 def test_estimate_is_the_minimiser_over_the_whole_grid():
     for n, seed in itertools.product([1, 3, 40, 150], range(5)):
         (cell,) = cells(d=2, m=30, n=n, alpha=1.2, sigma=0.7, seed=seed)
-        data = replay(cell, {})
+        data = replay(cell, INPUTS)
         W, y = data.weights.values, data.y.values
         X, (_, K, mu, epsilon1) = relu_features(W, data.x.values), code_of(W, "mdl")
         axes = grid_axes(mu, np.sqrt(1 + epsilon1), n, 1.2, 0.7)

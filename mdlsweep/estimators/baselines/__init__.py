@@ -1,0 +1,1 @@
+"""Estimators without a code, with which the MDL estimators are compared."""

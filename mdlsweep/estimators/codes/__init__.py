@@ -1,0 +1,1 @@
+"""Two-stage codes: what one is, and those that are built in."""
