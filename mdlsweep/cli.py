@@ -45,14 +45,15 @@ def _config(sweep: Path) -> "Config":
 
 def _results(sweep: Path) -> Path:
     """A results folder. A file stands for its folder only if it is what was last run there."""
-    from mdlsweep.sweep.store.folder import Folder
-    from mdlsweep.sweep.store.manifest import read_manifest
+    from mdlsweep.workflow.driver import change_since_last_run
 
     if sweep.is_dir():
         return sweep
     config = _config(sweep)
-    if json.loads(json.dumps(config.resolved())) != read_manifest(Folder(config.results)).config:
-        raise SweepError(f"{sweep} is not what was last run in {config.results}; run it, or give that folder")
+    if change := change_since_last_run(config):
+        raise SweepError(
+            f"{sweep} is not what was last run in {config.results} ({change}); run it, or give that folder"
+        )
     return config.results
 
 

@@ -13,11 +13,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import MISSING
 from mdlsweep.sweep.config.studies import Config, claim_folder
 from mdlsweep.sweep.cubes import integrity
 from mdlsweep.sweep.keys.fingerprint import digest
+from mdlsweep.sweep.keys.methods import difference
+from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.keys.running_code import check_own_code
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.planning import Plan, make_plan
@@ -49,6 +53,24 @@ def started(config: Config, sharded: bool, elsewhere: bool = False) -> Iterator[
         claim_folder(config)
         write_atomically(folder.outdated, [json.dumps(outdated(plan)).encode()])
         yield plan, frozen
+
+
+def change_since_last_run(config: Config) -> str:
+    """In words, why a folder's latest run is not of this config, with today's code and data; or nothing."""
+    manifest = read_manifest(Folder(config.results))
+    if set(manifest.keys) != {study.name for study in config.studies}:
+        return "it lists other studies"
+    for now in map(key_study, config.studies):
+        then = manifest.study(now.name)
+        if then.config.resolved() != now.config.resolved():
+            return f"{now.name}: its keys changed"
+        for axis in (axis for axis, labels in now.keys.labels.items() if labels != then.keys.labels[axis]):
+            return f"{now.name}: the file behind a {axis} changed"
+        _, distinct = np.unique(then.recipe_codes - now.recipe_codes, return_index=True)
+        for index in zip(*np.unravel_index(distinct, now.config.shape), strict=True):
+            if change := difference(then.recipe(index), now.recipe(index)):
+                return f"{now.name}: {change}"
+    return ""
 
 
 def _stage_cube(study: Study, folder: Folder) -> None:
