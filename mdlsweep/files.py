@@ -11,8 +11,11 @@ from mdlsweep.errors import SweepError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which becomes `path` if the block succeeds."""
-    aside = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+    """A path to write to, which becomes `path` if the block succeeds.
+
+    It is absolute, so that no library takes it for a URL.
+    """
+    aside = path.absolute().with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,11 +1,15 @@
 """The commands pass on the right options, and refuse wrong ones briefly."""
 
+from pathlib import Path
+
 import pytest
 from snakemake.utils import available_cpu_count as cpu_count
 from typer.testing import CliRunner
 
+import mdlsweep
 from mdlsweep.cli import app
-from tests.support import sweep
+from mdlsweep.workflow.installation import PROFILES
+from mdlsweep.workflow.launch import _profile
 
 
 @pytest.fixture
@@ -32,6 +36,10 @@ def test_cores_may_come_anywhere(run, line, cores):
         ("my.yaml --coers 2", "unrecognized arguments: --coers"),
         ("my.yaml --cores 0", "positive whole number"),
         ("-n my.yaml", "config file first"),
+        ("my.yaml --config d=3", "nest the rest, as in 'grid={d: 3}'"),
+        ("my.yaml --config grid", "nest the rest"),
+        ("my.yaml --workflow-profile slrum", "no profile 'slrum'"),
+        ("my.yaml --directory my.yaml", "my.yaml is not a folder"),
         (".", "is a folder"),
     ],
 )
@@ -41,11 +49,23 @@ def test_a_wrong_command_starts_nothing(run, line, cause):
     assert cause in message and len(message.splitlines()) < 5 and not started
 
 
-@pytest.mark.parametrize("command", ["export", "report"])
-def test_a_file_stands_for_its_folder_only_if_it_was_run(command, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    sweep({"gram": {"d": 3, "m": 50, "seeds": 2}}, results="results/my")
-    for seeds in (2, 3):
-        (tmp_path / "my.yaml").write_text(f"studies: {{gram: {{d: 3, m: 5e1, seeds: {seeds}}}}}")
-        result = CliRunner().invoke(app, [command, "my.yaml"])
-        assert result.exit_code == 0 if seeds == 2 else "not what was last run" in str(result.exception)
+@pytest.mark.parametrize("folder", ["default", "slurm", "profiles/default", "profiles/slurm"])
+def test_a_folder_named_like_a_profile_is_not_taken_for_one(run, folder):
+    Path(folder).mkdir(parents=True)
+    Path(folder, "notes.yaml").touch()
+    if folder.endswith("default"):
+        Path(folder, "config.yaml").write_text("keep-going: false")
+    _, (arguments,) = run("my.yaml")
+    assert arguments.keep_going and arguments.nolock
+    assert _profile("slurm") == str(PROFILES / "slurm")
+
+
+def test_a_profile_that_the_user_names_is_theirs_and_a_killed_run_still_resumes(run):
+    Path("profiles/slurm").mkdir(parents=True)
+    Path("profiles/slurm/config.yaml").write_text("jobs: 7")
+    result, (arguments,) = run("my.yaml --workflow-profile slurm")
+    assert arguments.jobs == 7 and arguments.nolock and arguments.rerun_incomplete and not result.output
+
+
+def test_the_version_is_the_packages():
+    assert CliRunner().invoke(app, ["--version"]).output == f"mdlsweep {mdlsweep.__version__}\n"

@@ -144,7 +144,7 @@ def report_is_current(config: Config) -> bool:
 
 def _remove_report(folder: Folder) -> None:
     if folder.report.exists() or folder.findings.exists():
-        from mdlsweep.report.gallery import save_all
+        from mdlsweep.report.figures.files import save_all
 
         save_all({}, folder.root / "figures")
         folder.report.unlink(missing_ok=True)

@@ -1,17 +1,22 @@
 """The real studies through Snakemake, the command line and Python."""
 
 import os
+import signal
 import subprocess
 import sys
+import time
 import zipfile
 
 import numpy as np
+import psutil
 import pytest
 import xarray as xr
 from typer.testing import CliRunner
 
 import mdlsweep
 from mdlsweep.cli import app
+from mdlsweep.workflow.process import STOPPING
+from tests.pipeline.project import PATIENCE, wait_until
 from tests.pipeline.real import GRID, STUDIES
 from tests.support import sweep
 
@@ -90,6 +95,63 @@ def test_overrides_are_nested_and_bad_config_is_refused_without_a_traceback(proj
     assert project.computed() == []
 
 
+def test_a_strange_machine_and_an_odd_folder_change_nothing_and_the_terminal_stays_clean(project):
+    results = "a::b/-x [*?] #%41 'it' \"$HOME\" `a`;&\\"
+    (project.root / "a").mkdir()
+    (project.root / "a/thesis").touch()
+    project.write({"results": results, "studies": {"gram": {"d": 2, "m": 9, "seeds": 2}}})
+    project.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    project.env["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+    output = project.run(target=None)
+    said, findings = output.split("study", 1)
+    assert [line.split()[0] for line in said.strip().splitlines()] == ["Computing", "Computed"]
+    assert "u03b5" in findings and findings.endswith(f"Report: {results}/report.html\n")
+    assert (project.root / "a/thesis").exists()
+
+    # As after a copy from a machine whose clock is ahead.
+    page = project.root / results / "report.html"
+    page.unlink()
+    for path in page.parent.rglob("*"):
+        os.utime(path, (time.time() + 3600,) * 2)
+    assert project.run(target=None).split("study", 1)[1] == findings
+    assert page.exists()
+
+
+def test_a_run_needs_no_writable_home_or_working_folder(project):
+    project.configure()
+    project.env |= dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(project.root / "sweep.yaml"))
+    assert project.run(target=None).endswith("Report: results/sweep/report.html\n")
+    project.assert_right()
+    assert "need it to write to" in project.run(fails=True)
+
+
+def test_what_snakemake_cannot_do_is_refused_before_any_work(project):
+    project.configure(results="<logs>/r")
+    assert project.run(target=None, fails=True).startswith(
+        "error: results: Snakemake cannot take a path with"
+    )
+    project.configure()
+    output = project.run("--dry-run", "--shared-fs-usage", "input-output", fails=True)
+    assert output.startswith("error: jobs must see the results folder") and len(output.splitlines()) == 1
+    assert not any((project.root / name).exists() for name in ("logs", "<logs>", "results"))
+
+
+def test_ctrl_c_leaves_one_line_or_none(project):
+    project.configure(seeds=200)
+    project.order(sleep=0.5)
+
+    def importing():
+        return any("numpy" in part.path for part in psutil.Process(run.pid).memory_maps())
+
+    for moment in (importing, project.all_calls):
+        run = project.start(*project.command())
+        wait_until(moment)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(PATIENCE) != 0
+        said = [line for line in run.output().splitlines() if not line.startswith("Comput")]
+        assert said == ([STOPPING] if project.all_calls() else [])
+
+
 def test_a_dry_run_writes_no_results_and_the_workflow_passes_lint(project):
     assert "compute" in project.python(*SNAKEMAKE, "--dry-run")
     assert "good condition" in project.python(*SNAKEMAKE, "--lint")
@@ -99,10 +161,13 @@ def test_a_dry_run_writes_no_results_and_the_workflow_passes_lint(project):
 def test_a_users_own_rule_depends_on_a_cube_and_reruns_only_when_that_changes(project):
     (project.root / "own.smk").write_text(OWN_SNAKEFILE)
     command = [*SNAKEMAKE, "--snakefile", "own.smk", "--workflow-profile", "none"]
-    project.configure(seeds=2)
+    # The other study's cube is never asked for, so it stays outdated.
+    studies = {"toy": {"d": 2, "n": 1, "seeds": 2}, "other": {"kind": "toy", "d": 2, "n": 1, "seeds": 1}}
+    project.write({"studies": studies})
     project.python(*command)
     assert "Nothing to be done" in project.python(*command)
-    project.configure(seeds=3)
+    studies["toy"]["seeds"] = 3
+    project.write({"studies": studies})
     project.python(*command)
     assert len(project.computed()) == 3
     assert (project.root / "copy.json").read_text() == (project.results / "toy.zarr/zarr.json").read_text()

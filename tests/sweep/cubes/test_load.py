@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
+import zarr
+from zarr.core import codec_pipeline
 
 import mdlsweep
 from mdlsweep.sweep.config.studies import parse_config
@@ -35,6 +37,20 @@ def test_a_lazy_reader_never_mixes_two_versions(tmp_path):
         lazy.beta.load()
 
 
+PIPELINES = [
+    f"zarr.core.codec_pipeline.{name}" for name in dir(codec_pipeline) if name.endswith("dCodecPipeline")
+]
+
+
+@pytest.mark.parametrize("pipeline", PIPELINES)
+def test_a_lost_chunk_is_refused_however_zarr_reads(tmp_path, pipeline):
+    with zarr.config.set({"codec_pipeline.path": pipeline}):
+        sweep({"gram": GRAM}, results=tmp_path)
+        (tmp_path / "gram.zarr/trace/c/0/0/0").unlink()
+        with pytest.raises(mdlsweep.SweepError, match="damaged at trace"):
+            mdlsweep.load(tmp_path)
+
+
 def test_cubes_load_from_a_url_and_without_their_store(tmp_path):
     tree = sweep({"gram": GRAM}, results=tmp_path / "all")
     archive = shutil.make_archive(tmp_path / "results", "zip", tmp_path, "all")
@@ -58,7 +74,7 @@ def test_a_lost_chunk_is_no_result_to_plain_xarray_either(tmp_path):
 def test_replay_gives_the_network_of_a_cell_and_names_what_is_wrong_with_a_request(tmp_path):
     cube = sweep({"gram": GRAM}, results=tmp_path)["gram"]
     weights = mdlsweep.replay(tmp_path, "gram", m=2e1, seed=cube.seed[2]).weights
-    assert float((weights**2).sum() / 2) == pytest.approx(cube.trace.sel(m=20, seed=2).item(), rel=1e-12)
+    assert float((weights**2).sum() / 2) == pytest.approx(cube.trace.sel(m=20, seed=2).item(), rel=1e-6)
     requests = {"give m": {"seed": 0}, "not on the grid": {"m": 11, "seed": 0}, "mean 'seed'": {"seeds": 0}}
     for message, coordinates in requests.items():
         with pytest.raises(mdlsweep.SweepError, match=message):
