@@ -41,22 +41,30 @@ class Entry:
 
 
 _PAPER = "mdlsweep.estimators.codes.paper"
-_BASELINES = "mdlsweep.estimators.baselines"
 
 CATALOGUE = {
     "mdl": Entry(_PAPER, "TwoStage", costs.search),
     "mdl_exact": Entry(_PAPER, "TwoStage", costs.search, eigenvectors=directions),
     "mdl_odd": Entry(_PAPER, "TwoStage", partial(costs.search, odd=True)),
     "mdl_degree4": Entry(_PAPER, "TwoStage", costs.search, eigenvectors=lambda d: d + math.comb(d + 3, 4)),
-    "least_squares": Entry(f"{_BASELINES}.least_squares", "Unquantised", costs.least_squares),
+    "mdl_gaussian": Entry("mdlsweep.estimators.codes.gaussian", "TwoStage", partial(costs.search, odd=True)),
+    "least_squares": Entry("mdlsweep.estimators.baselines.least_squares", "Unquantised", costs.least_squares),
     "ridge": Entry(
-        f"{_BASELINES}.ridge", "AllWeights", costs.features, costs.spectrum, partial(costs.squares, 3)
+        "mdlsweep.estimators.baselines.ridge",
+        "AllWeights",
+        costs.features,
+        costs.spectrum,
+        partial(costs.squares, 3),
     ),
     "min_norm": Entry(
-        f"{_BASELINES}.min_norm", "AllWeights", costs.refined_solution, costs.qr, partial(costs.squares, 5)
+        "mdlsweep.estimators.baselines.min_norm",
+        "AllWeights",
+        costs.refined_solution,
+        costs.qr,
+        partial(costs.squares, 5),
     ),
     "gradient_descent": Entry(
-        f"{_BASELINES}.gradient_descent",
+        "mdlsweep.estimators.baselines.gradient_descent",
         "AllWeights",
         costs.features,
         costs.spectrum,
