@@ -1,5 +1,6 @@
 """The axes, settings, variables and recipes of `linear`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
@@ -49,9 +50,14 @@ def identity(axis: str, label: str, settings: LinearSettings) -> Any:
 
 
 def recipe(point: Mapping[str, Any], settings: LinearSettings) -> Recipe:
-    design = settings.design[point["design"]]
-    reader = {} if design.table is None else files.outline(design).methods
-    return recipes.extended(LABELS.recipe(point, settings), {"definition": _meaning(design)}, reader)
+    base, design, D = LABELS.recipe(point, settings), settings.design[point["design"]], point["directions"]
+    if design.table is None:
+        methods = recipes.small_noise(point, base, D * max(design.eigenvalues or (1,)), 2 * D)
+    else:  # rows repeat, so a sample of any size may have only D that differ
+        table = files.outline(design)
+        trace = table.columns if design.standardize else table.mean_square
+        methods = table.methods | recipes.small_noise(point, base, trace, math.inf)
+    return recipes.extended(base, {"definition": _meaning(design)}, methods)
 
 
 def inputs(settings: LinearSettings) -> dict[str, Any]:
@@ -84,7 +90,7 @@ KIND = Kind(
     settings=LinearSettings,
     thresholds=(DELTA,),
     recipe=recipe,
-    recipe_axes=("design", "estimator"),
+    recipe_axes=("design", "directions", "n", "sigma", "estimator"),
     identity=identity,
     inputs=inputs,
     tolerances={"optimality_gap": TOLERANCES["optimality_gap"]},

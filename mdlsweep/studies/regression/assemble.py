@@ -36,5 +36,5 @@ def with_bounds(stored: xr.Dataset) -> xr.Dataset:
         bound_code=code,
         bound_tail=tail,
         bound_misspecification=misspecification,
-        bound_sharp=(sharp + misspecification).where(in_ball),
+        bound_sharp=(sharp.fillna(stored["uniform_bound"]) + misspecification).where(in_ball),
     ).assign(coverage("coverage", floor, discrepancy, ("seed", "replicate")))

@@ -23,6 +23,7 @@ from mdlsweep.estimators.interface import (
 )
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions
+from mdlsweep.studies.regression import small_noise
 from mdlsweep.studies.regression.model import Error, Model, Split, error_of, normal_equations
 
 if TYPE_CHECKING:
@@ -58,8 +59,10 @@ def _shortest_description(code: "Code", split: Split, cell: Cell) -> tuple[np.nd
     theta, gap = code.fit(*normal_equations(gram, sigma), split.theta, alpha, sigma, cell["search_nodes"])
     e = error_of(split, theta).e
     # RSS(θ) − RSS(f*) = Σ (σε − Δ)² − Σ (σε)².
-    excess = e @ gram[:-1, :-1] @ e - 2 * sigma * (e @ gram[:-1, -1])
-    return theta, gap, excess / (2 * sigma**2)
+    excess = (e @ gram[:-1, :-1] @ e - 2 * sigma * (e @ gram[:-1, -1])) / (2 * sigma**2)
+    if small_noise.cancels(gram, e, abs(excess) + cell["n"] / 2 + alpha * code.length(theta), sigma):
+        return small_noise.refit(code, split, cell)
+    return theta, gap, excess
 
 
 class Fits:
@@ -129,6 +132,10 @@ class Fits:
             "optimality_gap": gap,
             "even_axes": np.count_nonzero(code.points % 2 == 0),
         }
+        if code.variance is not None:
+            values["gaussian_lengths"] = 1
+        if math.isnan(directions.mu[0]):
+            values["users_directions"] = 1
         if estimator.bounds:
             values |= self._bounds(estimator, split.geometry, n, alpha, sigma)
         return ProjectedFit(directions, split, theta, values)

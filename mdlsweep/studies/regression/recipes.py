@@ -134,3 +134,14 @@ def extended(
 ) -> Recipe:
     """A recipe with its model's settings and methods added."""
     return Recipe({**settings, **recipe.settings}, {**(methods or {}), **recipe.methods}, recipe.functions)
+
+
+def small_noise(
+    point: Mapping[str, Any], recipe: Recipe, trace: float, most: float
+) -> dict[str, tuple[str, ...]]:
+    """The method of a cell whose code may fit its sample so closely that `small_noise.refit` is needed.
+
+    `trace` is at least Σμ over the coded directions. They can interpolate only samples with n ≤ `most`.
+    """
+    close = "search_nodes" in recipe.settings and point["n"] <= most and point["sigma"] ** 2 < 1e-6 * trace
+    return {"small noise": ("mdlsweep.studies.regression.small_noise",)} if close else {}

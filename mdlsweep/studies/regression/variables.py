@@ -22,8 +22,11 @@ _OF_CODE = ("code_length", "optimality_gap", "even_axes", "epsilon1")
 _INGREDIENTS = (
     *("coded_directions", "sum_log_mu", "sum_inverse_root_mu", "spare_points", "code_epsilon1"),
     *("trace", "beta", "stretch", "rho", "top_eigenvalue", "target_norm", "misspecification"),
+    "uniform_bound",  # `bound_sharp` without Theorem 5's term, of a code for which it has no closed form
 )
-SCALARS = (*_MEASURED, *_OF_CODE, *_INGREDIENTS)
+#: Stored as 1 by the cells whose code makes a variable depend on more axes.
+_FLAGS = ("gaussian_lengths", "users_directions")
+SCALARS = (*_MEASURED, *_OF_CODE, *_INGREDIENTS, *_FLAGS)
 
 _PER_EXAMPLE = "nats per example"
 
@@ -116,4 +119,5 @@ TOLERANCES = {
     "optimality_gap": (1e-1, 1e-3),
     **dict.fromkeys(("stretch", "top_eigenvalue"), (1e-4, 0.0)),
     "rho": (1e-2, 1e-6),
+    "uniform_bound": (1e-2, 0.0),  # it holds ρ
 }

@@ -12,6 +12,7 @@ from mdlsweep.studies.regression.variables import SCALARS, TOLERANCES, variables
 from mdlsweep.studies.risk.cost import network_cost
 from mdlsweep.sweep.config.axes import Axis, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Variable
+from mdlsweep.theory.spectrum import directions
 
 AXES = (D, M, *recipes.AXES)
 LABELS = recipes.Labels(network=True, others={"target": TARGETS})
@@ -25,7 +26,10 @@ class RiskSettings(recipes.RegressionSettings):
 
 
 def recipe(point: Mapping[str, Any], settings: RiskSettings) -> Recipe:
-    return recipes.extended(LABELS.recipe(point, settings), {"exact": point["m"] <= settings.exact_width})
+    base, d = LABELS.recipe(point, settings), point["d"]
+    coded = LABELS.entry(point["estimator"], settings).eigenvectors or directions
+    methods = recipes.small_noise(point, base, d / 2, 2 * coded(d))
+    return recipes.extended(base, {"exact": point["m"] <= settings.exact_width}, methods)
 
 
 def cost(grid: Mapping[str, Sequence[Any]], settings: RiskSettings) -> Cost:
@@ -59,7 +63,7 @@ KIND = Kind(
     vector_axis=CHECKPOINT,
     vector_length=lambda grid, settings: CHECKPOINTS if "gradient_descent" in grid["estimator"] else 0,
     recipe=recipe,
-    recipe_axes=("m", "target", "estimator"),
+    recipe_axes=("d", "m", "n", "sigma", "target", "estimator"),
     identity=LABELS.identity,
     inputs=LABELS.inputs,
     tolerances=TOLERANCES | dict.fromkeys(PROGRESS, (1e-6, 1e-9)),
