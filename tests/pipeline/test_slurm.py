@@ -59,6 +59,7 @@ def test_the_profile_survives_a_cancelled_job_and_extends_with_only_the_jobs_tha
     command = ["-m", "mdlsweep", "run", "sweep.yaml", *(f"results/sweep/{s}.zarr" for s in ("toy", "risk"))]
     driver = project.start(*command, *PROFILE)
     wait_until(lambda: len(project.all_calls()) >= 10 or driver.poll() is not None)
+    (project.root / "sweep.yaml").write_text("studies: {half edited")  # later jobs must not read it
     victim = jobs(project, "running")[0]
     subprocess.run(["scancel", victim["id"]], check=True)
     project.order()

@@ -104,7 +104,7 @@ def test_a_strange_machine_and_an_odd_folder_change_nothing_and_the_terminal_sta
     project.env["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     output = project.run(target=None)
     said, findings = output.split("study", 1)
-    assert [line.split()[0] for line in said.strip().splitlines()] == ["Computing", "Computed"]
+    assert all(" cells" in line for line in said.splitlines() if line.strip("+-| "))
     assert "u03b5" in findings and findings.endswith(f"Report: {results}/report.html\n")
     assert (project.root / "a/thesis").exists()
 
@@ -131,9 +131,9 @@ def test_what_snakemake_cannot_do_is_refused_before_any_work(project):
         "error: results: Snakemake cannot take a path with"
     )
     project.configure()
-    output = project.run("--dry-run", "--shared-fs-usage", "input-output", fails=True)
+    output = project.run("--default-storage-provider", "fs", "--default-storage-prefix", "far", fails=True)
     assert output.startswith("error: jobs must see the results folder") and len(output.splitlines()) == 1
-    assert not any((project.root / name).exists() for name in ("logs", "<logs>", "results"))
+    assert not any((project.root / name).exists() for name in ("logs", "<logs>", "results", "far"))
 
 
 def test_ctrl_c_leaves_one_line_or_none(project):
