@@ -12,8 +12,8 @@ import numpy as np
 if TYPE_CHECKING:
     import xarray as xr
 
-MISSING, OK, UNDEFINED, FAILED = range(4)
-STATUSES = ("missing", "ok", "undefined", "failed")
+MISSING, OK, UNDEFINED, FAILED, SKIPPED = range(5)
+STATUSES = ("missing", "ok", "undefined", "failed", "skipped")
 MOST_REASONS = 1000
 
 

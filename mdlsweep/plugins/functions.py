@@ -33,6 +33,8 @@ class Function:
     parameters: tuple[str, ...] = field(compare=False, repr=False)
     optional: frozenset[str] = field(compare=False, repr=False)  # the parameters that have a default
     defaults: Mapping[str, Any] = field(compare=False, repr=False)  # those defaults that are literals
+    annotations: Mapping[str, str] = field(compare=False, repr=False)  # of parameters, as written
+    returns: frozenset[str] | None = field(compare=False, repr=False)  # the keys, if they are spelt out
     doc: str = field(compare=False, repr=False)
     callable_as_sort: bool = field(compare=False, repr=False)
 
@@ -67,6 +69,15 @@ def _accepts(node: ast.FunctionDef, names: tuple[str, ...] | None) -> bool:
     return bool(node.decorator_list) or (fits and None not in arguments.kw_defaults)
 
 
+def _returned_keys(node: ast.FunctionDef) -> frozenset[str] | None:
+    """If every `return` in a function is of a dictionary with constant keys, all those keys."""
+    results = [each.value for each in ast.walk(node) if isinstance(each, ast.Return)]
+    keys = [key for each in results for key in (each.keys if isinstance(each, ast.Dict) else [None])]
+    if node.decorator_list or not keys or not all(isinstance(key, ast.Constant) for key in keys):
+        return None
+    return frozenset(str(key.value) for key in keys if isinstance(key, ast.Constant))
+
+
 def _function(node: ast.FunctionDef, plugin: Plugin, path: str) -> Function:
     positional = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
     named = [argument.arg for argument in node.args.kwonlyargs]
@@ -77,8 +88,23 @@ def _function(node: ast.FunctionDef, plugin: Plugin, path: str) -> Function:
         with suppress(ValueError, TypeError):
             defaults[name] = ast.literal_eval(value)
     fits = _accepts(node, SORTS[node.name.partition("_")[0]])
+    typed = (*node.args.args, *node.args.kwonlyargs)
+    annotations = {
+        argument.arg: ast.unparse(argument.annotation) for argument in typed if argument.annotation
+    }
     doc = ast.get_docstring(node) or ""
-    return Function(node.name, plugin, path, (*positional, *named), frozenset(written), defaults, doc, fits)
+    return Function(
+        node.name,
+        plugin,
+        path,
+        (*positional, *named),
+        frozenset(written),
+        defaults,
+        annotations,
+        _returned_keys(node),
+        doc,
+        fits,
+    )
 
 
 def find(paths: Iterable[str | os.PathLike[str]]) -> dict[str, Function]:

@@ -15,15 +15,16 @@ A kind is a package `mdlsweep.studies.<kind>` of these modules:
     `derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset`. `stored` has each stored value and
     `status` on all the cell axes (NaN where the cell has none), and the thresholds as coordinates. The
     result holds each of `Kind.variables`, and may hold more, which is dropped. An edit rebuilds cubes only.
+    It must broadcast over dimensions that it does not know.
 `replay`
     `replay(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset`: what the cell was computed from.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from mdlsweep.plugins import Function
 from mdlsweep.sweep.config.axes import Axis
@@ -37,6 +38,17 @@ class Settings(BaseModel):
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
+
+
+def _paths(raw: Any) -> tuple[str, ...]:
+    paths = raw if isinstance(raw, list | tuple) else [] if raw is None else [raw]
+    if not all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths):
+        raise ValueError("must be the path of a Python file, or a list of paths")
+    return tuple(dict.fromkeys(map(str, paths)))
+
+
+#: The type of the setting `plugins`.
+PluginPaths = Annotated[tuple[str, ...], BeforeValidator(_paths)]
 
 
 class Variable(NamedTuple):
@@ -74,17 +86,20 @@ class Recipe:
 class Kind:
     """A kind of study. Each callable takes the study's settings last, and may raise `SweepError`."""
 
-    #: The axes of a cell, in the cube's order. One of them is `seed`.
+    #: The axes of a cell, in the cube's order. `seed` and `replicate` repeat an experiment.
     axes: tuple[Axis, ...]
     #: The axes along which cells share work, the slowest to vary first. Never `seed`.
     shared: tuple[str, ...]
     #: The names of a cell's stored floats.
     scalars: tuple[str, ...]
+    #: A kind with none, and no `scalars`, stores whatever its cells return, and its cube has all of that.
     variables: Mapping[str, Variable]
     #: The cost of one `prepare` and all its cells, given the values that they have on each axis but `seed`
     #: (sorted; one value for an axis that is not shared). Called only for cells that are still to do.
     cost: Callable[[Mapping[str, Sequence[Any]], Any], Cost]
 
+    #: For such a kind, the names that its cells will return, if that is known beforehand.
+    returns: Collection[str] | None = None
     #: The axis along which a batch extends the `reusable` work of a smaller one, through `mdlsweep.memo`.
     #: Such batches run in a row, the smallest first, with those of other kinds that have the same axes
     #: outside `shared`.

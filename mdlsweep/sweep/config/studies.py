@@ -1,9 +1,10 @@
 """A config, validated and resolved: each study with its own grid and settings."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -14,6 +15,7 @@ from pydantic import BeforeValidator, ValidationError
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config import axes
 from mdlsweep.sweep.config.grid import Grid
+from mdlsweep.sweep.config.until import Until
 from mdlsweep.sweep.config.yaml_file import read_yaml
 from mdlsweep.sweep.protocol import Kind, Settings
 from mdlsweep.sweep.store.folder import Folder, write_atomically
@@ -21,6 +23,8 @@ from mdlsweep.sweep.store.folder import Folder, write_atomically
 STUDIES = "mdlsweep.studies"
 #: The keys of a config. `read_config` adds one more, `config_file`.
 KEYS = ("results", "grid", "studies", "run")
+#: The package that makes a kind of each of a user's functions `study_<name>`.
+FUNCTION = "function"
 MAX_CELLS = 10_000_000
 MAX_STUDIES = 100
 
@@ -37,8 +41,13 @@ class Run(Settings):
     minutes: Annotated[int, BeforeValidator(axes.whole(1, 10**6))] | None = None
 
 
+@cache
 def kind_names() -> list[str]:
-    return sorted(spec.parent.name for spec in Path(import_module(STUDIES).__path__[0]).glob("*/spec.py"))
+    """The built-in kinds."""
+    folder = Path(import_module(STUDIES).__path__[0])
+    return sorted(
+        path.name for path in folder.iterdir() if (path / "spec.py").is_file() and path.name != FUNCTION
+    )
 
 
 def find_kind(name: str) -> Kind:
@@ -50,12 +59,10 @@ def find_kind(name: str) -> Kind:
 class StudyConfig(Grid):
     name: str
     kind_name: str
+    kind: Kind = field(compare=False)
     thresholds: Mapping[str, Sequence[Any]]
     settings: Settings
-
-    @property
-    def kind(self) -> Kind:
-        return find_kind(self.kind_name)
+    until: Until | None = None
 
     def index(self, coordinates: Mapping[str, Any]) -> list[int]:
         """Where a named cell is. A relative axis goes by either name; one of length 1 may be left out."""
@@ -81,11 +88,12 @@ class StudyConfig(Grid):
 
     def module(self, role: str) -> str:
         """The name of this kind's `spec`, `compute`, `assemble` or `replay` module."""
-        return f"{STUDIES}.{self.kind_name}.{role}"
+        return f"{STUDIES}.{self.kind_name if self.kind.variables else FUNCTION}.{role}"
 
     def resolved(self) -> dict[str, Any]:
         values = {**self.grid, **self.thresholds}
         spelt = {axis.key: axis.spell(values[axis.name]) for axis in self.kind.axes + self.kind.thresholds}
+        spelt |= {"seeds": self.until.model_dump()} if self.until else {}
         return {"kind": self.kind_name, **spelt, **self.settings.model_dump(mode="json")}
 
 
@@ -176,13 +184,27 @@ def _check_multiples(study: StudyConfig, axis: axes.Axis) -> None:
             axis.read(axes.whole(1, infinite=True)(point[axis.name]))
 
 
-def _study(name: str, raw: Any, grid: Mapping[str, Any]) -> StudyConfig:
+def _kind(name: str, own: Mapping[str, Any], grid: Mapping[str, Any], resolved: bool) -> tuple[str, Kind]:
+    """A built-in kind, or one that a function in the study's `plugins` defines."""
+    label, functions = own.get("kind", name), import_module(f"{STUDIES}.{FUNCTION}.spec")
+    with naming(f"studies.{name}"):
+        theirs = {} if resolved else functions.labels(own.get("plugins"))
+        if label in kind_names():
+            if label in theirs:
+                raise ValueError(
+                    f"{theirs[label].path} defines study_{label}, but {label!r} is built in; rename it"
+                )
+            return label, find_kind(label)
+        if resolved:
+            return axes.name(label), functions.resolved_kind(label, own)
+        if not isinstance(label, str) or label not in theirs:
+            hint = axes.suggest(label, [*kind_names(), *theirs])
+            raise ValueError(f"unknown kind {str(label)[:70]!r} (set `kind`); {hint}")
+        return axes.name(label), functions.kind_of(theirs[label], {**grid, **own})
+
+
+def _study(name: str, raw: Any, grid: Mapping[str, Any], kind_name: str, kind: Kind) -> StudyConfig:
     where = f"studies.{name}"
-    kind_name = _mapping(raw, where).get("kind", name)
-    if kind_name not in kind_names():
-        hint = axes.suggest(kind_name, kind_names())
-        raise SweepError(f"{where}: unknown kind {str(kind_name)[:70]!r} (set `kind`); {hint}")
-    kind = find_kind(kind_name)
     known = ["kind", *(axis.key for axis in kind.axes + kind.thresholds), *kind.settings.model_fields]
     own = _mapping(raw, where, known)
     given = {axis.key: grid[axis.key] for axis in kind.axes + kind.thresholds if axis.key in grid} | dict(own)
@@ -196,9 +218,17 @@ def _study(name: str, raw: Any, grid: Mapping[str, Any]) -> StudyConfig:
         with at(axis):
             return axis.values(given.get(axis.key, axis.default))
 
+    until = None
+    if Until.is_written(given.get("seeds")):
+        with naming(f"{where}.seeds"):
+            until = Until.model_validate(given["seeds"])
+            until.check(kind)
+        given["seeds"] = until.max
     study = StudyConfig(
         name,
         kind_name,
+        kind,
+        until=until,
         grid={axis.name: values(axis) for axis in kind.axes},
         thresholds={axis.name: values(axis) for axis in kind.thresholds},
         settings=_settings(kind.settings, given, where),
@@ -216,14 +246,14 @@ def _study(name: str, raw: Any, grid: Mapping[str, Any]) -> StudyConfig:
     return study
 
 
-def _check_grid(grid: Mapping[str, Any], listed: Sequence[str]) -> None:
+def _check_grid(grid: Mapping[str, Any], listed: Sequence[Kind]) -> None:
     """A key that no listed study has may be meant for a study that is commented out, or be a slip."""
 
-    def axes_of(kinds: Sequence[str]) -> dict[str, axes.Axis]:
-        return {axis.key: axis for kind in map(find_kind, kinds) for axis in kind.axes + kind.thresholds}
+    def keys_of(kinds: Iterable[Kind]) -> list[str]:
+        return list({axis.key: None for kind in kinds for axis in kind.axes + kind.thresholds})
 
-    if not grid.keys() <= axes_of(listed).keys():
-        _mapping(grid, "grid", list(axes_of(kind_names())))
+    if not grid.keys() <= set(keys_of(listed)):
+        _mapping(grid, "grid", keys_of([*listed, *map(find_kind, kind_names())]))
 
 
 def results_folder(raw: Mapping[str, Any]) -> Path:
@@ -239,7 +269,8 @@ def results_folder(raw: Mapping[str, Any]) -> Path:
     return Path(short if os.path.realpath(short) == real else real)  # `link/..` need not be `.`
 
 
-def parse_config(raw: Mapping[str, Any]) -> Config:
+def parse_config(raw: Mapping[str, Any], resolved: bool = False) -> Config:
+    """`resolved` says that this is what `Config.resolved` gave, so that no plugin need be read."""
     raw = _mapping(_plain(raw), "config", [*KEYS, "config_file"])
     listed = raw.get("studies")
     if isinstance(listed, list) and all(isinstance(name, str) for name in listed):
@@ -251,9 +282,11 @@ def parse_config(raw: Mapping[str, Any]) -> Config:
         if len({axes.name(name).casefold() for name in listed}) < len(listed):
             raise ValueError("two names differ only in letter case, and would be one file on some disks")
     grid = _mapping(raw.get("grid"), "grid")
-    kinds = [_mapping(study, f"studies.{name}").get("kind", name) for name, study in listed.items()]
-    _check_grid(grid, [kind for kind in kinds if kind in kind_names()])
-    studies = tuple(_study(name, study, grid) for name, study in listed.items())
+    kinds = {
+        name: _kind(name, _mapping(own, f"studies.{name}"), grid, resolved) for name, own in listed.items()
+    }
+    _check_grid(grid, [kind for _, kind in kinds.values()])
+    studies = tuple(_study(name, own, grid, *kinds[name]) for name, own in listed.items())
     # --config reads a nested null as text.
     run = {k: v for k, v in _mapping(raw.get("run"), "run", list(Run.model_fields)).items() if v != "null"}
     file = Path(str(raw["config_file"])) if "config_file" in raw else None

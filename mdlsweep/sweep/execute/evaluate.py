@@ -13,6 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mdlsweep.cells import SET_UP, Undefined, Values
+from mdlsweep.errors import SweepError
 from mdlsweep.memo import remembering
 from mdlsweep.statuses import FAILED, OK, UNDEFINED
 from mdlsweep.sweep.keys.environment import environment
@@ -32,6 +33,8 @@ class Outcomes(NamedTuple):
     #: The study's name, the layout, the cells' numbers, and their rows without their keys.
     groups: list[tuple[str, Layout, list[int], Cells]]
     environment: Mapping[str, str]
+    #: The seconds of work that the process does only once, such as compiling.
+    set_up: float = 0.0
 
     @property
     def stop(self) -> int:
@@ -82,6 +85,7 @@ class _Finished:
     start: int
     seconds: list[float] = field(default_factory=list)
     since: float = field(default_factory=time.perf_counter)
+    set_up: float = field(default_factory=lambda: SET_UP.seconds)
     _rows: dict[tuple[Any, ...], _Rows] = field(default_factory=dict)
 
     def rows(self, study: str, values: Values) -> _Rows:
@@ -97,7 +101,7 @@ class _Finished:
 
     def outcomes(self) -> Outcomes:
         groups = [rows.group() for rows in self._rows.values() if rows.numbers]
-        return Outcomes(self.start, self.seconds, groups, environment())
+        return Outcomes(self.start, self.seconds, groups, environment(), SET_UP.seconds - self.set_up)
 
 
 def one_thread() -> AbstractContextManager[Any]:
@@ -140,6 +144,8 @@ def evaluate(
                 finished.rows(study, values).add(number, values)
             except Undefined as reason:
                 finished.rows(study, {}).add_note(number, UNDEFINED, str(reason), reason.values)
+            except SweepError as error:  # its message names the cause
+                finished.rows(study, {}).add_note(number, FAILED, str(error), {})
             except caught as error:
                 finished.rows(study, {}).add_note(
                     number, FAILED, "".join(traceback.format_exception(error)), {}

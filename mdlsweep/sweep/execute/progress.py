@@ -15,7 +15,8 @@ class Progress:
 
     def __init__(self, quiet: bool = False) -> None:
         self._cells = self._done = self._failed = 0
-        self.seconds = 0.0  # that the finished cells took
+        self._seconds = self._set_up = 0.0
+        self._workers = 1
         self._start = self._printed = time.monotonic()
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True, quiet=quiet)
         live = not quiet and (self._console.is_terminal or self._console.is_jupyter)
@@ -33,21 +34,28 @@ class Progress:
             self.say(f"Computing {cells:,} cells")
         self._cells += cells
 
-    def advance(self, cells: int, failed: int, seconds: float) -> None:
-        self._done, self._failed, self.seconds = (
+    def advance(self, cells: int, failed: int, seconds: float, set_up: float) -> None:
+        self._set_up += set_up
+        self._done, self._failed, self._seconds = (
             self._done + cells,
             self._failed + failed,
-            self.seconds + seconds,
+            self._seconds + seconds,
         )
+
+    @property
+    def busy_seconds(self) -> float:
+        """The wall time that a later run would not spend on starting: cells, and a first compilation."""
+        return self._seconds / self._workers + max(0, self._set_up / self._workers - 1)
 
     def show(self, left: float, workers: int) -> None:
         """`left` is the predicted time of the other cells, on one worker."""
+        self._workers = workers
         text = f"{self._done:,} of {self._cells:,} cells" + (
             f", {self._failed:,} failed" if self._failed else ""
         )
         if self._done:
             text += f", about {timedelta(seconds=round(min(left / workers, 1e9)))} left"
-        self._bar.update(self._task, completed=self.seconds, total=self.seconds + left, description=text)
+        self._bar.update(self._task, completed=self._seconds, total=self._seconds + left, description=text)
         if self._bar.disable and time.monotonic() - self._printed > LINE_SECONDS:
             self._printed = time.monotonic()
             self.say(text)

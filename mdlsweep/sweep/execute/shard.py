@@ -9,6 +9,8 @@ from contextlib import ExitStack, closing, contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import FAILED
 from mdlsweep.sweep.execute import worker
@@ -21,7 +23,7 @@ from mdlsweep.sweep.keys.running_code import check_own_code
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work
 from mdlsweep.sweep.plan.resources import local_workers
-from mdlsweep.sweep.plan.shards import segment_prefix, shard_work
+from mdlsweep.sweep.plan.shards import Shard, segment_prefix
 from mdlsweep.sweep.plan.timings import Timings
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.segments import Writer
@@ -60,7 +62,7 @@ def _computing(
         for computed in task.computed(outcomes):
             record(computed)
             failed += int((computed.cells.rows["status"] == FAILED).sum())
-        progress.advance(len(outcomes.seconds), failed, sum(filter(lambda t: t > 0, outcomes.seconds)))
+        progress.advance(len(outcomes.seconds), failed, float(np.nansum(outcomes.seconds)), outcomes.set_up)
 
     def here(work: Sequence[Work]) -> None:
         tasks = TaskQueue(work, timings, workers=1)
@@ -123,7 +125,8 @@ def recording(folder: Folder, prefix: str, studies: Iterable[Study]) -> Iterator
 
 
 def compute_shard(folder: Folder, run: str, shard: int, where: "Where") -> None:
-    if not (work := shard_work(folder, run, shard)):
+    own = Shard(folder, run, shard)
+    if not (work := own.expected()):
         return
     timings, job, saved = Timings.read(folder), f"{run}-{shard}", time.monotonic()
     studies = {item.study.name: item.study for item in work}.values()
@@ -136,7 +139,13 @@ def compute_shard(folder: Folder, run: str, shard: int, where: "Where") -> None:
                 timings.write(folder, job)
                 saved = time.monotonic()
 
-        progress.expect(sum(item.cells for item in work))
+        rounds = own.rounds(work)
+        first = next(rounds, [])
+        progress.expect(sum(item.cells for item in first))
         with _computing(work, record, where, timings, progress) as compute:
-            compute(work)
+            compute(first)
+            for further in rounds:
+                progress.expect(sum(item.cells for item in further))
+                compute(further)
+    timings.learn_step("cells", progress.busy_seconds)
     timings.write(folder, job)

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import psutil
 
 from mdlsweep.errors import SweepError
@@ -16,6 +17,7 @@ from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work, find_work
 from mdlsweep.sweep.plan.chains import Chain, link
+from mdlsweep.sweep.plan.precision import precision_summary, read_seeds
 from mdlsweep.sweep.plan.resources import IDLE_BYTES, check_memory
 from mdlsweep.sweep.plan.timings import Timings
 from mdlsweep.sweep.store.folder import Folder
@@ -23,19 +25,24 @@ from mdlsweep.sweep.store.lookup import is_done, survey
 from mdlsweep.sweep.store.manifest import earlier_studies
 from mdlsweep.sweep.store.segments import Segment, segments
 
+if TYPE_CHECKING:
+    from mdlsweep.sweep.cubes.stored import Stored
+
 MAX_DAYS = 30
 
 
 @dataclass(frozen=True)
 class StudyPlan:
     study: Study
+    cells: int  # with `until`, those that it is expected to use
     done: int
     failed: int
     reasons: dict[str, int]
     work: list[Work]
     current: bool  # nothing is to do, and the cube shows exactly these cells
+    stored: "Stored | None" = None  # with `until`
 
-    def summary(self, chains: Sequence[Chain]) -> dict[str, Any]:
+    def summary(self, chains: Sequence[Chain], timings: Timings) -> dict[str, Any]:
         """`chains` are the whole plan's, since a study may reuse the work of another."""
         own = [
             (seconds * chain.seeds, chain.cost.bytes)
@@ -46,15 +53,16 @@ class StudyPlan:
         setup = self.study.setup_seconds if self.work else 0
         return {
             "kind": self.study.config.kind_name,
-            "cells": self.study.config.cells,
+            "cells": self.cells,
             "done": self.done,
             "failed": self.failed,
-            "todo": self.study.config.cells - self.done,
+            "todo": self.cells - self.done,
             "reasons": self.reasons,
             "cpu_seconds": setup + sum(seconds for seconds, _ in own),
             "peak_bytes": max((round(size + IDLE_BYTES) for _, size in own), default=0),
             "cube": "current" if self.current else "to build",
-        }
+            "measured": all(map(timings.knows, self.work)),
+        } | ({"until": precision_summary(self.stored)} if self.stored else {})
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,7 @@ class Plan:
     config: Config
     studies: list[StudyPlan]
     damaged: list[Segment]
+    timings: Timings
 
     @property
     def folder(self) -> Folder:
@@ -73,30 +82,34 @@ class Plan:
 
     def summaries(self) -> dict[str, dict[str, Any]]:
         chains = link(self.work)
-        return {item.study.name: item.summary(chains) for item in self.studies}
+        return {item.study.name: item.summary(chains, self.timings) for item in self.studies}
 
 
 def _plan_study(
     study: Study, earlier: list[Study], folder: Folder, files: list[Segment], timings: Timings
 ) -> StudyPlan:
-    found = survey(study, files)
-    todo = ~is_done(found.status)
-    left = int(todo.sum())
-    cube = folder.cube(study.name)
+    found, cube = survey(study, files), folder.cube(study.name)
     if integrity.is_finished(cube, study.keys.digest):
         found.reasons[0] = "lost from the store"
-    for other in earlier if left else ():
+    stored = read_seeds(study, folder) if study.config.until else None
+    wanted = stored.before(stored.stopping.expected) if stored else np.ones(study.config.shape, bool)
+    status, todo = found.status[wanted], wanted & ~is_done(found.status)
+    reasons = replace(found, status=status, why=found.why[wanted]).count_reasons()
+    # With `until`, what a study needs is known only as it runs, so no other can count on it.
+    for other in (other for other in earlier if todo.any() and not (stored or other.config.until)):
         if other.config.kind_name == study.config.kind_name:
             todo &= ~study.shared_with(other)
     todo &= ~study.repeats
     return StudyPlan(
         study,
-        done=study.config.cells - left,
-        failed=int((found.status == FAILED).sum()),
-        reasons=found.count_reasons(),
-        work=list(map(timings.corrected, find_work(study, todo))) if left else [],
-        current=not left
+        cells=status.size,
+        done=int(is_done(status).sum()),
+        failed=int((status == FAILED).sum()),
+        reasons=reasons,
+        work=list(map(timings.corrected, find_work(study, todo))) if todo.any() else [],
+        current=not reasons
         and integrity.is_current(cube, study.keys.digest, integrity.spell_checksum(found.checksum)),
+        stored=stored,
     )
 
 
@@ -133,7 +146,7 @@ def make_plan(config: Config, elsewhere: bool = False) -> Plan:
     plans = [
         _plan_study(s, studies[:i], folder, files[s.config.kind_name], timings) for i, s in enumerate(studies)
     ]
-    plan = Plan(config, plans, [file for kind in files.values() for file in kind if file.damaged])
+    plan = Plan(config, plans, [file for kind in files.values() for file in kind if file.damaged], timings)
     for segment in plan.damaged:
         print(f"warning: {segment.path} is damaged; a run recomputes the cells that it lost", file=sys.stderr)
     if not all(study.current for study in plans):

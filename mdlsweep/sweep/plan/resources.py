@@ -61,7 +61,10 @@ def cube_request(studies: Sequence[Study]) -> Request:
     values = 0
     for study in studies:
         kind = study.config.kind
-        width = len(kind.scalars) + len(kind.variables) + 2 * len(kind.vectors) * study.keys.vector_length
+        width = (
+            max(len(kind.scalars) + len(kind.variables), 50)
+            + 2 * len(kind.vectors) * study.keys.vector_length
+        )
         values += study.config.cells * width
     return _request(1, 3 * IDLE_BYTES + 16 * values, values / 1e6)
 
@@ -91,6 +94,13 @@ def memory_limit(root: Path = Path("/")) -> float:
                         int((root / "sys/fs/cgroup" / controllers / each.relative_to("/") / name).read_text())
                     )
     return min(limit for limit in limits if limit > 0)
+
+
+def all_cores() -> int:
+    """Those that this process may use."""
+    from dask.system import CPU_COUNT
+
+    return int(CPU_COUNT)
 
 
 def useful_workers(work: Sequence[Work], cores: int) -> int:

@@ -6,15 +6,19 @@ import shutil
 import socket
 import time
 import uuid
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
 import psutil
 
+from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work, find_work
-from mdlsweep.sweep.plan.chains import Chain, deal
+from mdlsweep.sweep.plan.chains import Chain, deal, link
 from mdlsweep.sweep.plan.planning import Plan
+from mdlsweep.sweep.plan.precision import deal_points, read_seeds
 from mdlsweep.sweep.plan.resources import Request, cube_request, shard_request
 from mdlsweep.sweep.store.folder import Folder, write_atomically
 from mdlsweep.sweep.store.lookup import is_done, survey
@@ -31,7 +35,7 @@ def new_run_name() -> str:
 class FrozenRun:
     name: str
     scheduler: str | None
-    #: What each job asks for: "shard 0", "cube risk", "report".
+    #: What each job asks for: "shard 0", and "report" for the jobs that build cubes or the report.
     requests: dict[str, Request]
     host: str
     pid: int
@@ -66,10 +70,12 @@ class FrozenRun:
 def draft(plan: Plan, sharded: bool = True) -> tuple[FrozenRun, list[list[Chain]]]:
     """The jobs of a plan, and the work of each shard. Nothing is written."""
     run = plan.config.run
-    shards = deal(plan.work, run.shards if sharded and not run.scheduler else 1)
+    count = run.shards if sharded and not run.scheduler else 1
+    dealt = [deal([item for item in plan.work if not item.study.config.until], count)]
+    dealt += [[link(work) for work in deal_points(item.work, count)] for item in plan.studies if item.stored]
+    shards = [list(chain(*parts)) for parts in zip_longest(*dealt, fillvalue=[]) if any(parts)]
     studies = [item.study for item in plan.studies]
     requests = {f"shard {i}": shard_request(chains, run) for i, chains in enumerate(shards)}
-    requests |= {f"cube {study.name}": cube_request([study]) for study in studies}
     requests["report"] = cube_request(studies)
     return FrozenRun(new_run_name(), run.scheduler, requests, socket.gethostname(), os.getpid()), shards
 
@@ -83,7 +89,7 @@ def freeze(plan: Plan, run: FrozenRun, shards: list[list[Chain]]) -> None:
         repair(segment, folder.quarantine)
     owners = {p.study.name: np.full(p.study.config.shape, -1, np.int16) for p in plan.studies if p.work}
     for shard, chains in enumerate(shards):
-        for item in (item for chain in chains for item in chain.work):
+        for item in (item for each in chains for item in each.work):
             owners[item.study.name].ravel()[item.every_place()] = shard
     for name, owner in owners.items():
         np.savez_compressed(folder.runs / run.name / f"{name}.npz", owner=owner)
@@ -95,14 +101,43 @@ def segment_prefix(run: str, shard: int) -> str:
     return f"{run}-{shard}-"
 
 
-def shard_work(folder: Folder, run: str, shard: int) -> list[Work]:
-    """A shard's cells, less those that its earlier attempts stored."""
-    manifest = read_manifest(folder)
-    work = []
-    for name in manifest.keys:
-        if (path := folder.runs / run / f"{name}.npz").exists():
-            study = manifest.study(name)
-            own = segments(folder.store, study.config.kind_name, segment_prefix(run, shard))
-            with np.load(path) as arrays:
-                work += find_work(study, (arrays["owner"] == shard) & ~is_done(survey(study, own).status))
-    return work
+class Shard:
+    """The cells that one job computes."""
+
+    def __init__(self, folder: Folder, run: str, number: int) -> None:
+        self._folder, self._prefix = folder, segment_prefix(run, number)
+        manifest = read_manifest(folder)
+        self._own: list[tuple[Study, np.ndarray]] = []
+        for name in manifest.keys:
+            if (path := folder.runs / run / f"{name}.npz").exists():
+                with np.load(path) as arrays:
+                    self._own.append((manifest.study(name), arrays["owner"] == number))
+
+    def expected(self) -> list[Work]:
+        """What was planned for it, less what its earlier attempts stored."""
+        work = []
+        for study, own in self._own:
+            stored = survey(study, segments(self._folder.store, study.config.kind_name, self._prefix))
+            # With `until`, a point may need more than was planned.
+            work += find_work(study, own if study.config.until else own & ~is_done(stored.status))
+        return work
+
+    def rounds(self, expected: list[Work]) -> Iterator[list[Work]]:
+        """Work to compute and store in turn. With `until`, its grid points go on until they stop."""
+        untried = []
+        for study, own in self._own:
+            if study.config.until:
+                draws = tuple(i for i, axis in enumerate(study.config.grid) if axis in ("seed", "replicate"))
+                points = own.any(axis=draws, keepdims=True) & ~study.repeats
+                untried.append((study, np.broadcast_to(points, own.shape).copy()))
+        work = [item for item in expected if not item.study.config.until]
+        while True:
+            for study, cells in untried:
+                stored = read_seeds(study, self._folder)
+                todo = cells & stored.before(stored.stopping.wanted) & ~is_done(stored.status)
+                cells &= ~todo
+                work += find_work(study, todo)
+            if not work:
+                return
+            yield work
+            work = []

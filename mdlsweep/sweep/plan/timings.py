@@ -22,7 +22,7 @@ from mdlsweep.sweep.store.folder import Folder, write_atomically
 MOST_POINTS = 1000  # in a table. Past it, the oldest measurements give way
 SAMPLE = 32  # of a batch's cells that run a user's code, at most this many are looked up or learnt from
 OTHER_LABEL = 3.0  # the distance between two labels, where a factor of e between two numbers is 1
-START_UP = "start-up"
+STEPS = "steps"
 
 Point = tuple[Any, ...]
 
@@ -164,9 +164,18 @@ class Timings:
         built_in = 1 - len(users) / len(item.places)
         return replace(item, factor=factor * built_in, users_seconds=max(each, 1e-6) * len(users))
 
-    def learn_start_up(self, step: str, seconds: float) -> None:
-        """The time of a step of a run other than computing cells."""
-        self._add(START_UP, (step,), seconds, 1)
+    def learn_step(self, step: str, seconds: float) -> None:
+        """The wall time that a run spent on `cells`, or on `start-up`."""
+        self._add(STEPS, (step,), seconds, 1)
 
-    def start_up(self) -> dict[str, float]:
-        return {step: seconds / count for (step,), (seconds, count) in self._sums.get(START_UP, {}).items()}
+    def start_up(self) -> float | None:
+        """What the latest run took beyond its cells: to start, and to build the cubes and the report."""
+        return self._sums.get(STEPS, {}).get(("start-up",), [None])[0]
+
+    @classmethod
+    def record_run(cls, folder: Folder, run: str, seconds: float) -> None:
+        """The wall time of a finished run whose cells one job computed."""
+        timings = cls.read(folder)
+        if cells := timings._sums.get(STEPS, {}).get(("cells",)):
+            timings.learn_step("start-up", max(0, seconds - cells[0]))
+            timings.write(folder, run)

@@ -28,7 +28,7 @@ class Manifest:
 
     def study(self, name: str) -> Study:
         """A study with the keys that it had when it was planned, whatever the code is now."""
-        (config,) = parse_config({"studies": {name: self.config["studies"][name]}}).studies
+        (config,) = parse_config({"studies": {name: self.config["studies"][name]}}, resolved=True).studies
         return Study(config, self.keys[name])
 
 

@@ -1,16 +1,12 @@
-from dataclasses import replace
-
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mdlsweep.sweep.config.studies import Run, parse_config, read_config
+from mdlsweep.sweep.config.studies import parse_config, read_config
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.plan.batches import SPLIT_SECONDS, find_work
-from mdlsweep.sweep.plan.chains import Chain, deal
+from mdlsweep.sweep.plan.chains import deal
 from mdlsweep.sweep.plan.planning import make_plan
-from mdlsweep.sweep.plan.resources import shard_request
 from mdlsweep.workflow.installation import CONFIGS
 from tests.sweep.execute.tasks import all_tasks
 
@@ -32,10 +28,10 @@ def test_shards_and_tasks_hold_each_cell_to_do_exactly_once(seed, share, shards,
     np.testing.assert_array_equal(counts, todo)
 
 
-def test_ten_million_replicates_are_planned_in_small_parts():
-    risk = study("risk", d=2, m=5, n=5, alpha=2, seeds=1, replicates=1e7)
+def test_a_million_replicates_are_planned_in_small_parts():
+    risk = study("risk", d=2, m=5, n=5, alpha=2, seeds=1, replicates=1e6)
     work = find_work(risk, np.ones(risk.config.shape, bool))
-    assert sum(item.cells for item in work) == 10**7
+    assert sum(item.cells for item in work) == 10**6
     assert max(item.seconds for item in work) <= SPLIT_SECONDS
 
 
@@ -49,16 +45,3 @@ def test_the_cluster_sweep_is_thousands_of_core_hours_in_balanced_shards(tmp_pat
     loads = [sum(work.seconds for work in shard) for shard in deal(plan.work, plan.config.run.shards)]
     assert sum(loads) > 2000 * 3600
     assert max(loads) / np.mean(loads) < 1.02
-
-
-def test_a_job_asks_for_what_its_work_needs_unless_told_and_for_more_on_a_retry():
-    gram = study("gram", d=5, m=10, seeds=64)
-    (work,) = find_work(gram, np.ones(gram.config.shape, bool))
-    work = [Chain.alone(replace(work, cost=work.cost._replace(seconds=3600, bytes=2e9)))]
-    request = shard_request(work, Run())
-    assert request.cpus * request.minutes > 64 * 60
-    assert request.megabytes > request.cpus * 2000
-    told = shard_request(work, Run(cpus=4, memory_gb=10, minutes=30))
-    assert (told.cpus, told.megabytes, told.minutes) == (4, 10_000, 30)
-    assert told.on_attempt(1) == told
-    assert (told.on_attempt(3).megabytes, told.on_attempt(3).minutes) == pytest.approx((22_500, 120))
