@@ -1,9 +1,25 @@
 """The axes that several kinds of study have."""
 
+from collections.abc import Callable
+from typing import Any
+
 from mdlsweep.sweep.config.axes import Axis, real, whole
+
+
+def not_negative(below: float) -> Callable[[Any], float]:
+    """A reader of numbers from 0 up to a limit."""
+
+    def read(raw: Any) -> float:
+        if (value := real(-float("inf"), below)(raw)) < 0:
+            raise ValueError(f"must be at least 0, not {raw}")
+        return abs(value)
+
+    return read
+
 
 D = Axis("d", whole(2, 1000), "input dimension")
 M = Axis("m", whole(1, infinite=True), "width of the hidden layer")
+DIRECTIONS = Axis("directions", whole(1), "number of coded directions")
 N = Axis("n", whole(1), "number of training examples")
 ALPHA = Axis("alpha", real(1, 1e6), "weight of the code length")
 SIGMA = Axis("sigma", real(1e-9, 1e9), "standard deviation of the noise", default=1)

@@ -72,6 +72,11 @@ def worst_null_risk(alpha: Any, sigma: Any, top_eigenvalue: Any, d: Any = 1) -> 
     return alpha * d / 2 * np.log1p((alpha - 1) * top_eigenvalue / (d * (alpha * sigma) ** 2))
 
 
+def worst_null_risk_any_law(alpha: Any, sigma: Any, top_eigenvalue: Any) -> Any:
+    """λμ₁/(2σ²), which bounds the same for a finite population or any other law of x, since risk ≤ λ·kl."""
+    return (1 - 1 / alpha) * top_eigenvalue / (2 * sigma**2)
+
+
 def discrepancy_floor(alpha: Any, delta: Any) -> Any:
     """−α log(1/δ). A two-stage code's discrepancy is below this with probability at most δ."""
     return alpha * np.log(delta)

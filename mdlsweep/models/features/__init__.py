@@ -2,3 +2,6 @@
 
 ACTIVATIONS = ("relu", "leaky_relu", "abs", "softplus", "gelu", "tanh")
 INPUTS = ("gaussian", "uniform", "student")
+
+#: The vectors that one pass over X multiplies, and the units whose features are made at a time.
+BLOCK, TILE = 32, 64

@@ -8,19 +8,19 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import erf
 
 from mdlsweep.cells import Undefined
+from mdlsweep.models.features import BLOCK, TILE
 from mdlsweep.models.features.activations import Activation
 from mdlsweep.models.relu.network import units
 from mdlsweep.numerics.lanczos import Lanczos
 from mdlsweep.numerics.streams import normals
 
-#: The vectors that one pass over X multiplies, and the units whose features are made at a time.
-BLOCK, TILE = 32, 64
 #: The leading functions of this many tiles start the iteration.
 _START_TILES = 4
 
@@ -49,7 +49,7 @@ class Spectrum(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """X_j = √(d/m)·activation(x·z_j/√d + bias·β_j), with z_j the seed's hidden units and β_j standard normal."""
+    """X_j = √(d/m)·activation(x·z_j/√d + bias·β_j), with z_j the seed's hidden units and normal β_j."""
 
     x: np.ndarray
     m: int
@@ -57,10 +57,14 @@ class Population:
     bias: float
     seed: int
 
+    @property
+    def biases(self) -> np.ndarray:
+        return self.bias * normals("biases", (self.seed,), 0, self.m, 1)[:, 0]
+
     @cached_property
     def _units(self) -> np.ndarray:
-        d, beta = self.x.shape[1], normals("biases", (self.seed,), 0, self.m, 1)
-        return np.column_stack([units(d, self.seed, 0, self.m) / math.sqrt(d), self.bias * beta])
+        d = self.x.shape[1]
+        return np.column_stack([units(d, self.seed, 0, self.m) / math.sqrt(d), self.biases])
 
     @property
     def _scale(self) -> float:
@@ -101,9 +105,7 @@ class Population:
 
     @cached_property
     def _lanczos(self) -> Lanczos:
-        first = np.vstack(
-            [tile for (_, tile), _ in zip(self._tiles(self.x), range(_START_TILES), strict=False)]
-        )
+        first = np.vstack([tile for _, tile in islice(self._tiles(self.x), _START_TILES)])
         leading = np.linalg.eigh(first @ first.T)[1].T[::-1][: min(BLOCK, len(self.x))]
         return Lanczos(self._times_kernel, leading @ first)
 

@@ -4,19 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from mdlsweep.sweep.config.axes import real, whole
+from mdlsweep.studies.axes import not_negative
+from mdlsweep.sweep.config.axes import whole
 from mdlsweep.sweep.protocol import Settings
 
 WIDEST = 1_000_000
 SPECTRA = ("power_law", "exponential", "eigenvalues")
 TABLE_KEYS = ("response", "ignore", "decimal", "missing", "standardize")
-
-
-def _not_negative(raw: Any) -> float:
-    value = real(-1e99, 1e99)(raw)
-    if value < 0:
-        raise ValueError(f"must be at least 0, not {raw}")
-    return abs(value)
 
 
 def _column(raw: Any) -> str:
@@ -30,7 +24,7 @@ def _listed(raw: Any) -> Any:
 
 
 Count = Annotated[int, BeforeValidator(whole(1, WIDEST))]
-NotNegative = Annotated[float, BeforeValidator(_not_negative)]
+NotNegative = Annotated[float, BeforeValidator(not_negative(1e99))]
 Column = Annotated[str, BeforeValidator(_column)]
 
 

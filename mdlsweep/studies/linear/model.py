@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mdlsweep.cells import Undefined
+from mdlsweep.cells import Undefined, setting_up
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions, Eigenbasis, Eigenvectors
@@ -34,7 +34,7 @@ def load_design(definition: Mapping[str, Any], inputs: Mapping[str, Any]) -> Des
     if "exponential" in definition:
         return gaussian(np.exp(-definition["exponential"] * np.arange(definition["m"])))
     source, standardize = key = definition["source"], definition["standardize"]
-    with _decomposing:
+    with _decomposing, setting_up():
         if key not in _decomposed:
             for other in [other for other in _decomposed if other[0] not in inputs]:
                 del _decomposed[other]

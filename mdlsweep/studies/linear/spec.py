@@ -7,17 +7,16 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from mdlsweep.studies.axes import DELTA
+from mdlsweep.studies.axes import DELTA, DIRECTIONS
 from mdlsweep.studies.linear import TARGETS, files
 from mdlsweep.studies.linear.cost import decomposition_seconds, design_cost
 from mdlsweep.studies.linear.definitions import Definition
 from mdlsweep.studies.regression import recipes
 from mdlsweep.studies.regression.variables import SCALARS, TOLERANCES, variables
-from mdlsweep.sweep.config.axes import Axis, choice, name, whole
+from mdlsweep.sweep.config.axes import Axis, choice, name
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Variable
 
 DESIGN = Axis("design", name, "design of the regression", named=True)
-DIRECTIONS = Axis("directions", whole(1), "number of coded directions")
 TARGET = replace(recipes.TARGET, read=choice(*TARGETS))
 AXES = (DESIGN, DIRECTIONS, *(TARGET if axis is recipes.TARGET else axis for axis in recipes.AXES))
 LABELS = recipes.Labels(network=False)

@@ -1,0 +1,221 @@
+"""Random features as a model for the regression core. As in a table, the population's rows are all of x."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from mdlsweep.cells import Undefined
+from mdlsweep.errors import SweepError
+from mdlsweep.estimators.interface import Geometry, Sample
+from mdlsweep.memo import keeping
+from mdlsweep.models.directions import Directions, Eigenbasis, Eigenvectors
+from mdlsweep.models.features.activations import BUILT_IN, Activation
+from mdlsweep.models.features.population import Population, Spectrum, draw_inputs
+from mdlsweep.models.linear.integrals import RowAverages
+from mdlsweep.models.relu import TARGETS
+from mdlsweep.models.relu.targets import Network
+from mdlsweep.numerics.running_gram import BLOCK
+from mdlsweep.numerics.streams import generator, normals
+from mdlsweep.studies.regression.model import Error, SampleGrams, least_mean_square
+from mdlsweep.studies.risk.model import Targets
+
+_KEPT = 64
+#: Sums of squares of activations up to here cannot overflow.
+_LARGEST = 1e50
+
+
+def _users_activation(name: str, function: Activation, z: np.ndarray) -> np.ndarray:
+    result = np.asarray(function(z))
+    if result.shape != z.shape or result.dtype.kind not in "biuf":
+        raise SweepError(
+            f"{name} must return a real number for each entry of z, but for the shape {z.shape} "
+            f"it returned {result.dtype} of shape {result.shape}"
+        )
+    result = result.astype(float, copy=False)
+    if not -_LARGEST < result.min() <= result.max() < _LARGEST:
+        raise SweepError(f"{name} returned values that are not finite, or are beyond ±{_LARGEST:g}")
+    return result
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A seed's population, targets and training examples, which every number of directions shares."""
+
+    d: int
+    m: int
+    activation: str
+    bias: float
+    #: The law of the inputs, and their number.
+    law: str
+    count: int
+    seed: int
+    functions: Mapping[str, Any] = field(repr=False)
+
+    @cached_property
+    def population(self) -> Population:
+        if self.m == math.inf:
+            raise Undefined("features has no formula for an infinite width")
+        name = f"activation_{self.activation}"
+        activation = BUILT_IN.get(self.activation) or partial(_users_activation, name, self.functions[name])
+        x = draw_inputs(self.law, self.d, self.count, self.seed)
+        return Population(x, self.m, activation, self.bias, self.seed)
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.d, self.m, self.seed)
+
+    @cached_property
+    def target(self) -> Targets:
+        return Targets(self.network, self.functions)
+
+    @cached_property
+    def _built_in(self) -> tuple[np.ndarray, float]:
+        """One pass serves every built-in target, whichever the grid asks for, and gives tr J."""
+        V = np.zeros((len(TARGETS), self.m))
+        for v, name in zip(V, TARGETS, strict=True):
+            with suppress(Undefined):
+                v[:] = self.target(name).v
+        return self.population.predict(V)
+
+    @property
+    def trace(self) -> float:
+        return self._built_in[1]
+
+    @cached_property
+    def top_eigenvalue(self) -> float:
+        """μ₁, with the same rounding whatever the number of directions."""
+        return float(self.population.spectrum(1).mu[0])
+
+    @keeping(_KEPT)
+    def linear_part(self, target: str) -> np.ndarray:
+        """X v* on the population."""
+        v = self.target(target).v
+        return self._built_in[0][TARGETS.index(target)] if target in TARGETS else self.predict(v[None])[:, 0]
+
+    @keeping(_KEPT)
+    def signal(self, target: str) -> np.ndarray:
+        """f* on the population."""
+        extra = self.target(target).extra
+        return self.linear_part(target) + (extra(self.population.x) if extra else 0.0)
+
+    def predict(self, V: np.ndarray) -> np.ndarray:
+        """X Vᵀ on the population."""
+        return self.population.predict(V)[0].T
+
+    @keeping(_KEPT)
+    def _block(self, replicate: int, block: int) -> tuple[np.ndarray, np.ndarray]:
+        key = self.seed, replicate
+        noise = normals("population noise", key, block * BLOCK, (block + 1) * BLOCK, 1)[:, 0]
+        return generator("population rows", *key, block).integers(self.count, size=BLOCK), noise
+
+    def examples(self, replicate: int, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+        """These training examples' rows of the population, drawn with replacement, and their noise ε."""
+        blocks = [self._block(replicate, block) for block in range(start // BLOCK, math.ceil(stop / BLOCK))]
+        rows, noise = (
+            np.concatenate(parts)[start % BLOCK :][: stop - start] for parts in zip(*blocks, strict=True)
+        )
+        return rows, noise
+
+
+@dataclass(frozen=True, eq=False)
+class PopulationSplit:
+    """A target on directions whose features φ are known at every row of the population."""
+
+    model: "FeaturesModel"
+    theta: np.ndarray
+    integrals: RowAverages
+    geometry: Geometry
+
+    @cached_property
+    def dropped_square(self) -> float:
+        return least_mean_square(self.integrals.moments)
+
+    def rows(self, replicate: int, start: int, stop: int) -> np.ndarray:
+        picked, noise = self.model.problem.examples(replicate, start, stop)
+        return np.column_stack([self.integrals.features[picked], self.integrals.remainder[picked], noise])
+
+    @cached_property
+    def _grams(self) -> SampleGrams:
+        return SampleGrams(self.rows, self.model.largest)
+
+    def gram(self, n: int, replicate: int) -> np.ndarray:
+        return self._grams.at(n, replicate, np.arange(len(self.theta) + 2))
+
+
+@dataclass(frozen=True)
+class FeaturesModel:
+    problem: Problem
+    #: The number of coded directions.
+    D: int
+    #: The largest n that will be asked for.
+    largest: int
+
+    @cached_property
+    def _spectrum(self) -> Spectrum:
+        return self.problem.population.spectrum(self.D)
+
+    @cached_property
+    def network(self) -> Eigenbasis:
+        population, spectrum = self.problem.population, self._spectrum
+        return Eigenbasis(
+            population.m, Eigenvectors(spectrum.mu, lambda: population.correlate(spectrum.weights))
+        )
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        spectrum, trace = self._spectrum, self.problem.trace
+        # Where all of J is coded, the difference is rounding alone.
+        return Geometry(trace, max(trace - spectrum.mu.sum(), 0.0), 1.0, spectrum.following)
+
+    @keeping(_KEPT)
+    def constants(self, target: str) -> dict[str, float]:
+        geometry, truth = self._geometry, self.problem.target(target)
+        return {
+            "trace": geometry.trace,
+            "beta": geometry.dropped_trace / geometry.trace,
+            "epsilon1": 0.0,
+            "top_eigenvalue": self.problem.top_eigenvalue,
+            "target_norm": float(np.linalg.norm(truth.v)),
+            # What is orthogonal to every ReLU feature need not be so to these, so ṽ is unknown.
+            "misspecification": math.nan if truth.extra else 0.0,
+        }
+
+    def null_error(self, target: str) -> Error:
+        return self._error(self.problem.signal(target))
+
+    @keeping(4)
+    def _features(self, directions: Directions) -> np.ndarray:
+        return self.problem.predict(directions.K)
+
+    @keeping(_KEPT)
+    def split(self, directions: Directions, target: str) -> PopulationSplit:
+        problem = self.problem
+        if directions is self.network.directions:
+            phi, geometry = self._spectrum.features, self._geometry
+            theta = self._spectrum.weights @ problem.linear_part(target)
+        else:  # a user's code has chosen them
+            phi, geometry = self._features(directions), Geometry(math.nan, math.nan, math.nan, math.nan)
+            theta = directions.U @ problem.target(target).v
+        return PopulationSplit(self, theta, RowAverages(phi, problem.signal(target) - phi @ theta), geometry)
+
+    def sample(self, n: int, replicate: int) -> Sample:
+        problem, (rows, noise) = self.problem, self.problem.examples(replicate, 0, n)
+        return Sample(
+            problem.network.W,
+            problem.population.x[rows],
+            lambda weights, x: problem.population.features(x),
+            noise,
+            lambda target: problem.signal(target)[rows],
+            partial(generator, "user estimator", problem.seed, problem.d, replicate),
+        )
+
+    def error(self, v: np.ndarray, target: str) -> Error:
+        return self._error(self.problem.signal(target) - self.problem.predict(v[None])[:, 0])
+
+    def _error(self, difference: np.ndarray) -> Error:
+        return Error(RowAverages(np.empty((len(difference), 0)), difference), np.ones(1))
