@@ -13,13 +13,15 @@ if TYPE_CHECKING:
     from mdlsweep.analysis.exponent import fit_exponent as fit_exponent
     from mdlsweep.analysis.summary import paired_difference as paired_difference
     from mdlsweep.analysis.summary import summarise as summarise
+    from mdlsweep.analysis.table import table as table
     from mdlsweep.api import plan as plan
     from mdlsweep.api import run as run
     from mdlsweep.errors import SweepError as SweepError
     from mdlsweep.estimators.codes.code import Code as Code
     from mdlsweep.estimators.fit import fit_mdl as fit_mdl
     from mdlsweep.models.relu.targets import Network as Network
-    from mdlsweep.report.judging.claims import check_claims as check_claims
+    from mdlsweep.report.judging.results import check as check
+    from mdlsweep.report.judging.results import check_claims as check_claims
     from mdlsweep.statuses import reasons as reasons
     from mdlsweep.sweep.config.studies import read_config as read_config
     from mdlsweep.sweep.cubes.load import load as load
@@ -42,7 +44,8 @@ _HOMES = {
     "Network": "models.relu.targets",
     "SNAKEFILE": "workflow.installation",
     "SweepError": "errors",
-    "check_claims": "report.judging.claims",
+    "check": "report.judging.results",
+    "check_claims": "report.judging.results",
     "fit_exponent": "analysis.exponent",
     "fit_mdl": "estimators.fit",
     "load": "sweep.cubes.load",
@@ -53,6 +56,7 @@ _HOMES = {
     "replay": "sweep.maintain.replay",
     "run": "api",
     "summarise": "analysis.summary",
+    "table": "analysis.table",
 }
 
 

@@ -1,19 +1,13 @@
 """The report's figures, as functions `plot(cube, ax=None, **selectors)` that return the Axes.
 
 Selectors choose the slice: `mdlsweep.plots.risk_chain(tree["risk"], d=10, estimator="mdl_exact")`.
-An axis that they leave open takes a default value, which the figure states.
+An axis that they leave open takes a default value, which the figure states. `curves` draws any variables
+of any cube: `mdlsweep.plots.curves(cube, variables=["risk", "bound"], x="n", lines="d", at={"m": 1024})`.
 """
 
-import importlib
-import pkgutil
+from mdlsweep.report.figures.general import curves
+from mdlsweep.report.kinds import built_in
 
-from mdlsweep.report import kinds
-from mdlsweep.report.figures.drawing import Plot
-
-_PLOTS: dict[str, Plot] = {
-    plot.name: plot
-    for kind in pkgutil.iter_modules(kinds.__path__)
-    for plot in getattr(importlib.import_module(f"{kinds.__name__}.{kind.name}"), "FIGURES", ())
-}
+_PLOTS = {plot.name: plot for report in built_in().values() for plot in (*report.figures, curves)}
 globals().update(_PLOTS)
 __all__ = sorted(_PLOTS)

@@ -1,4 +1,4 @@
-"""Getting at cubes and their slices, with errors that name the choices."""
+"""Getting at cubes, their axes and their slices, with errors that name the choices."""
 
 from collections.abc import Mapping
 from numbers import Real
@@ -10,6 +10,9 @@ import xarray as xr
 from mdlsweep.errors import SweepError
 
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
+
+#: The axes whose values are random draws. The others make up the grid.
+DRAWS = ("seed", "replicate")
 
 
 def as_dataset(cube: xr.Dataset | xr.DataTree) -> xr.Dataset:
@@ -38,21 +41,74 @@ def show(value: Any) -> str:
     """A coordinate as a person would write it."""
     if isinstance(value, np.ndarray | np.generic | xr.DataArray):
         value = value.item()
-    return f"{value:,.12g}" if isinstance(value, Real) else str(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return f"{value:,.12g}".replace("inf", "∞")
+    return str(value)
+
+
+def absolute(axis: str) -> str:
+    """The coordinate that an axis sets: m for `m_per_D`, and else the axis itself."""
+    return axis.partition("_per_")[0]
+
+
+def axis_of(data: xr.DataArray | xr.Dataset, name: str) -> str:
+    """The axis that sets the coordinate `name`: `m_per_D` for m if the config gave m so, else `name`."""
+    if name not in data.dims and name in data.coords:
+        for axis in map(str, data.coords):
+            if axis != name == absolute(axis):
+                return axis
+    return name
+
+
+def derived_coordinates(data: xr.DataArray | xr.Dataset) -> list[str]:
+    """The coordinates that follow from a relative axis, as m does from `m_per_D`."""
+    return [name for name in map(str, data.coords) if axis_of(data, name) != name]
+
+
+def skip_marks(data: xr.DataArray | xr.Dataset) -> list[str]:
+    """The coordinates that mark the seeds which `until` did not need: one for each shape of variable."""
+    coordinates = data.coords.variables.items()
+    return [str(name) for name, at in coordinates if at.dtype == bool and str(name).startswith("skipped")]
+
+
+def skipped(*arrays: xr.DataArray) -> xr.Variable:
+    """Where the grid point of any of the arrays did not need the seed. It broadcasts against them."""
+    marks = xr.Variable((), False)
+    for array in arrays:
+        for name in skip_marks(array):
+            marks = marks | array.coords.variables[name]
+    return marks
+
+
+def with_all_axes(data: Labelled) -> Labelled:
+    """A slice with each axis that was fixed put back, of length 1."""
+    others = {*derived_coordinates(data), *skip_marks(data)}
+    fixed = [name for name, at in data.coords.variables.items() if at.ndim == 0 and name not in others]
+    return data.expand_dims(fixed) if fixed else data
 
 
 def select(data: Labelled, point: Mapping[str, Any]) -> Labelled:
-    """`data.sel(point)`, for one label or a list of them on each axis."""
-    for dim, wanted in point.items():
-        if dim not in data.coords:
-            raise SweepError(f"there is no axis {dim!r}; choose from {', '.join(map(str, data.dims))}")
-        known = np.atleast_1d(data[dim].values).tolist()
+    """`data.sel(point)`, for one label or a list of them on each axis or derived coordinate."""
+    for name in sorted(point, key=lambda name: name not in data.dims):
+        if name not in data.coords and name not in data.dims:
+            raise SweepError(f"there is no axis {name!r}; choose from {', '.join(map(str, data.dims))}")
+        axis, wanted = data[name].squeeze() if data[name].ndim > 1 else data[name], point[name]
+        if axis.ndim > 1:
+            raise SweepError(f"{name} varies with {' and '.join(map(str, axis.dims))}; select by those")
+        known = np.atleast_1d(axis.values).tolist()
         labels = np.atleast_1d(wanted).tolist()
         for label in labels:
             if label not in known:
                 choices = "; ".join(map(show, known[:12])) + ("; ..." if len(known) > 12 else "")
-                raise SweepError(f"{dim} = {label!r} is not in the cube, which has {choices}")
-        if dim in data.dims:
+                raise SweepError(f"{name} = {label!r} is not in the cube, which has {choices}")
+        if axis.ndim:
             places = sorted({known.index(label) for label in labels})
-            data = data.isel({dim: places if np.ndim(wanted) else places[0]})
+            data = data.isel({axis.dims[0]: places if np.ndim(wanted) else places[0]})
     return data
+
+
+def variable_of(cube: xr.Dataset, name: str) -> xr.DataArray:
+    if name not in cube.data_vars:
+        choices = ", ".join(map(str, cube.data_vars))
+        raise SweepError(f"the cube has no variable {name!r}; choose from {choices}")
+    return cube[name]

@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import show
-from mdlsweep.analysis.summary import seed_means, t_quantile
+from mdlsweep.analysis.cubes import axis_of, show
+from mdlsweep.analysis.summary import needed_draws, t_quantile
 from mdlsweep.errors import SweepError
+
+FIELDS = ("value", "low", "high", "first", "last")
 
 
 @dataclass(frozen=True)
@@ -28,28 +31,54 @@ class Exponent:
         return f"{self.value:{form}} ({interval}; {window})".replace("-", "−")
 
 
-def fit_exponent(data: xr.DataArray, dim: str, window: tuple[float, float] | None = None) -> Exponent | None:
-    """The least-squares slope of log(mean over seeds) against log(`dim`), or None without two points.
+def _fit(values: np.ndarray, needed: np.ndarray, x: np.ndarray, window: tuple[float, float]) -> np.ndarray:
+    """`FIELDS` of each curve. `values` and `needed` end in the axes of x and of the seeds."""
+    seeds = needed.sum(axis=-1)
+    usable = ((values > 0) & (values < np.inf) | ~needed).all(axis=-1) & (seeds > 0)
+    usable = usable & (x > 0) & (x < np.inf) & (x >= window[0]) & (x <= window[1])
+    used = needed & usable[..., None]
+    with np.errstate(all="ignore"):  # a curve with too few points or seeds gives NaN
+        log_x = np.log(np.where(usable, x, 1))
+        centred = usable * (log_x - log_x.sum(axis=-1, keepdims=True) / usable.sum(axis=-1, keepdims=True))
+        weights = centred / np.square(centred).sum(axis=-1, keepdims=True)
+        total = values.sum(axis=-1, where=used)
+        slope = (weights * np.log(total / seeds)).sum(axis=-1, where=usable)
+        # The jackknife. Leaving out a seed moves the mean only at the points that have that seed.
+        left_out = np.log(total[..., None] - values)
+        left_out -= (left_out.sum(axis=-1, where=used) / seeds)[..., None]
+        moves = ((weights * np.sqrt(1 - 1 / seeds))[..., None] * left_out).sum(axis=-2, where=used)
+        fewest = np.where(usable, seeds, values.shape[-1]).min(axis=-1)
+        half = t_quantile(fewest, 0.025) * np.sqrt(np.square(moves).sum(axis=-1))
+    first, last = np.where(usable, x, np.inf).min(axis=-1), np.where(usable, x, 0).max(axis=-1)
+    return np.where(first < last, [slope, slope - half, slope + half, first, last], np.nan)
 
-    Only points of the window where every seed has a positive value count. A seed's cells share a network
-    and data along m and n, so the interval is the jackknife's, leaving out one whole seed at a time.
+
+def fit_exponent(data: xr.DataArray, dim: str, window: tuple[float, float] | None = None) -> Any:
+    """The least-squares slope of log(mean over seeds) against log(`dim`).
+
+    One curve gives an `Exponent`, or None without two points. If other axes have several values, the result
+    is a Dataset along them: `value`, `low`, `high`, and the `first` and `last` x of each fit.
+
+    Only finite points of the window count, where every seed of the point has a positive value. A seed's
+    cells share a network and data along m and n, so the interval is the jackknife's over whole seeds.
     """
-    draws = seed_means(data)
-    others = [str(other) for other in draws.dims if other not in (dim, "seed")]
-    if dim not in draws.dims or "seed" not in draws.dims or any(draws.sizes[other] > 1 for other in others):
-        raise SweepError(f"select a slice along {dim} and seed alone, not {', '.join(map(str, draws.dims))}")
-    values = draws.squeeze(others).transpose("seed", dim).values
-    x = draws[dim].values
-    start, stop = window or (0, np.inf)
-    usable = (values > 0).all(axis=0) & (x >= start) & (x <= stop)
-    if usable.sum() < 2:
+    if not isinstance(data, xr.DataArray):
+        raise SweepError(f"expected one variable, such as cube['risk'], not a {type(data).__name__}")
+    along = axis_of(data, dim)
+    if along not in data.dims or along == "seed" or data[dim].dtype.kind not in "iuf":
+        raise SweepError(f"{dim!r} is not a numerical axis among {', '.join(map(str, data.dims))}")
+    draws, needed = needed_draws(data if "seed" in data.dims else data.expand_dims("seed"), "seed")
+    others = {str(other): size for other, size in draws.sizes.items() if other not in (along, "seed")}
+    x = data[dim].variable.set_dims({**others, along: draws.sizes[along]}).values
+    curves = (each.transpose(*others, along, "seed").values for each in (draws.astype(float), needed))
+    fields = _fit(next(curves), next(curves), x, window or (0, np.inf))
+    if math.prod(others.values()) > 1:
+        coords = {name: axis for name, axis in data.coords.variables.items() if {*axis.dims} <= {*others}}
+        return xr.Dataset(
+            {name: ([*others], each) for name, each in zip(FIELDS, fields, strict=True)}, coords
+        )
+    value, low, high, *ends = fields.ravel().tolist()
+    if math.isnan(value):
         return None
-    values, x = values[:, usable], x[usable]
-    centred = np.log(x) - np.log(x).mean()
-    weights = centred / (centred @ centred)
-    slope = float(np.log(values.mean(axis=0)) @ weights)
-    seeds, half = len(values), math.nan
-    if seeds > 1:
-        left_out = np.log(values.sum(axis=0) - values) @ weights  # the weights sum to 0: no need to divide
-        half = float(t_quantile(seeds, 0.025) * math.sqrt((seeds - 1) * left_out.var()))
-    return Exponent(slope, slope - half, slope + half, dim, (x.min().item(), x.max().item()))
+    first, last = np.array(ends, x.dtype).tolist()
+    return Exponent(value, low, high, dim, (first, last))

@@ -11,7 +11,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import xarray as xr
 
-from mdlsweep.analysis.cubes import cubes_of
+from mdlsweep.analysis.cubes import DRAWS, cubes_of, derived_coordinates
 from mdlsweep.analysis.summary import summarise
 from mdlsweep.errors import SweepError
 from mdlsweep.files import replacing
@@ -36,8 +36,9 @@ def export(tree: xr.DataTree, folder: Path, format: str = "csv", summary: bool =
         stem = f"{study}.summary" if summary else study
         if format == "netcdf":
             paths.append(Path(folder, f"{stem}.nc"))
-            with replacing(paths[-1]) as aside:
-                (summarise(cube) if summary else cube).drop_encoding().to_netcdf(aside, engine="h5netcdf")
+            content = summarise(cube) if summary and "seed" in cube.dims else cube
+            with replacing(paths[-1]) as aside:  # xarray reads `~` and `::` in a relative path
+                content.drop_encoding().to_netcdf(aside.absolute(), engine="h5netcdf")
             continue
         for further, table in _tables(cube).items():
             paths.append(Path(folder, ".".join([stem, *further, format])))
@@ -60,7 +61,7 @@ def _tables(cube: xr.Dataset) -> dict[tuple[str, ...], xr.Dataset]:
 def _blocks(table: xr.Dataset, summary: bool) -> Iterator[xr.Dataset]:
     """Consecutive parts of a table, of about `BLOCK_ROWS` cells. A summary needs all seeds in each part."""
     dims = _dims(table)
-    whole = [dim for dim in dims if summary and dim in ("seed", "replicate")]
+    whole = [dim for dim in dims if summary and dim in DRAWS]
     room = max(1, BLOCK_ROWS // int(np.prod([table.sizes[dim] for dim in whole])))
     slices: dict[Hashable, list[slice]] = {}
     for dim in reversed([dim for dim in dims if dim not in whole]):
@@ -90,10 +91,16 @@ def _in_columns(summary: xr.Dataset, dims: list[Hashable]) -> xr.Dataset:
     return xr.Dataset(columns, attrs=summary.attrs).transpose(*dims, missing_dims="ignore")
 
 
+def _text(value: object, format: str) -> str:
+    text = str(value)
+    return f"'{text}" if format == "csv" and text.startswith(FORMULA_STARTS) else text
+
+
 def _rows(block: xr.Dataset, padded: bool, format: str) -> pa.Table:
     sizes = {dim: block.sizes[dim] for dim in _dims(block)}
+    axes = [*sizes, *derived_coordinates(block)]
     fields, columns = [], []
-    for name in [*sizes, *block.data_vars]:
+    for name in [*axes, *block.data_vars]:
         variable = block[name].variable.to_base_variable()
         if name == "status":
             variable = variable.copy(data=np.array(STATUSES, dtype=object)[variable.values])
@@ -101,26 +108,25 @@ def _rows(block: xr.Dataset, padded: bool, format: str) -> pa.Table:
             variable = reasons(block).variable
         values = variable.set_dims(sizes).values.ravel()
         if values.dtype.kind in "OUT":
-            quote = format == "csv"
-            texts = [f"'{t}" if quote and t.startswith(FORMULA_STARTS) else t for t in values.tolist()]
-            column = pa.array(texts, pa.string())
+            column = pa.array([_text(value, format) for value in values.tolist()], pa.string())
         else:
             column = pa.array(values, from_pandas=True)
         notes = {
             key: str(variable.attrs[key]) for key in ("long_name", "units", "source") if key in variable.attrs
         }
-        fields.append(pa.field(name, column.type, metadata=notes))
+        fields.append(pa.field(_text(name, format), column.type, metadata=notes))
         columns.append(column)
     provenance = {"mdlsweep": json.dumps(block.attrs, default=str)}
     rows = pa.Table.from_arrays(columns, schema=pa.schema(fields, provenance))
     if padded:  # ranks past a cell's last are no observations
-        rows = rows.filter(np.any([column.is_valid() for column in columns[len(sizes) :]], axis=0))
+        rows = rows.filter(np.any([column.is_valid() for column in columns[len(axes) :]], axis=0))
     return rows
 
 
 def _write(blocks: Iterator[pa.Table], path: Path, format: str) -> None:
     first = next(blocks)
     writer = pyarrow.csv.CSVWriter if format == "csv" else pyarrow.parquet.ParquetWriter
-    with writer(path, first.schema) as file:
+    # Given a name, Arrow would read `~` and `://` in it.
+    with path.open("wb") as file, writer(file, first.schema) as rows:
         for block in itertools.chain([first], blocks):
-            file.write_table(block)
+            rows.write_table(block)

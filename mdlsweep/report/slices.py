@@ -1,4 +1,4 @@
-"""Choosing the slice of a cube that a figure or a finding shows, and saying which it is."""
+"""Choosing the slice of a cube that a figure or a finding shows."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -6,81 +6,95 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import select, show
+from mdlsweep.analysis.cubes import DRAWS, absolute, axis_of, select
 from mdlsweep.errors import SweepError
+from mdlsweep.report.wording import named, where
 
-SYMBOLS = {"alpha": "α", "sigma": "σ", "delta": "δ", "epsilon": "ε", "tau": "τ"}
-DRAWS = ("seed", "replicate")
-
+LARGEST = 1e18  # of the finite values
 #: By default a slice is at the value nearest to these. Other axes take their first value.
 _PREFERRED: Mapping[str, Any] = {
     "estimator": "mdl",
     "target": "principal",
+    "activation": "relu",
+    "inputs": "gaussian",
     "alpha": 2,
     "sigma": 1,
     "tau": 1,
     "d": 5,
-    "m": 1e18,
-    "n": 1e18,
+    "m": LARGEST,
+    "n": LARGEST,
     "directions": 10,
     "delta": 0.1,
     "epsilon": 0.5,
 }
 #: A finding names these axes only where they depart from the values above.
 USUAL = ("alpha", "sigma", "tau", "target", "estimator")
+#: The axes that a figure runs along, if it has the choice.
+_ABSCISSAS = ("n", "terms", "m", "rank", "directions")
 
 
 class NothingToShow(SweepError):
-    """The slice has no values. The report leaves such a figure out."""
+    """The slice has no values. The report leaves such a figure or finding out."""
 
 
 def _by_preference(dim: str, labels: Sequence[Any]) -> Any:
-    if (wanted := _PREFERRED.get(dim)) is None:
-        return labels[0]
+    wanted = _PREFERRED.get(absolute(dim))
     if isinstance(wanted, str):  # without mdl itself, another of the codes
-        return min(labels, key=lambda label: (label != wanted, not label.startswith(wanted)))
-    return min(labels, key=lambda label: abs(np.log(label / wanted)))
+        return min(labels, key=lambda label: (label != wanted, not str(label).startswith(wanted)))
+    positive = [label for label in labels if not isinstance(label, str) and label > 0]
+    return min(positive, key=lambda label: abs(np.log(label / wanted))) if wanted and positive else labels[0]
+
+
+def default_point(values: xr.DataArray, keep: Iterable[str]) -> dict[str, Any]:
+    """For each axis but `keep` and the draws, its preferred label among those at which there are values."""
+    exists = values.variable.notnull().compute()
+    if not exists.values.any():
+        raise NothingToShow(f"{values.name} has no values in this slice")
+    order = [*_PREFERRED, *map(absolute, map(str, exists.dims))]
+    point = {}
+    for dim in sorted({*map(str, exists.dims)} - {*keep, *DRAWS}, key=lambda dim: order.index(absolute(dim))):
+        axis, labels = exists.get_axis_num(dim), values[dim].values.tolist()
+        filled = exists.values.any(axis=tuple({*range(exists.ndim)} - {axis}))
+        point[dim] = _by_preference(dim, [labels[place] for place in np.flatnonzero(filled)])
+        exists = exists.isel({dim: labels.index(point[dim])})
+    return point
 
 
 def take(cube: xr.Dataset, variable: str, keep: Sequence[str], selectors: Mapping[str, Any]) -> xr.Dataset:
     """The slice in which `variable` has only the axes `keep`, seeds and replicates.
 
-    An axis that `selectors` leaves open is fixed at its preferred value among those that have data.
-    The values of `keep` are narrowed only by `selectors`.
+    An axis that `selectors` leaves open is fixed at its `default_point`. The values of `keep` are narrowed
+    only by `selectors`. To keep m is to keep `m_per_D`, if the cube has that, with m in its place.
     """
     if variable not in cube:
         raise NothingToShow(f"this cube has no variable {variable!r}; is it of another kind?")
-    kept = (*keep, *DRAWS)
-    cube = select(cube, {dim: np.atleast_1d(at) if dim in kept else at for dim, at in selectors.items()})
-    cube = cube.expand_dims([dim for dim in kept if dim in cube.coords and dim not in cube.dims])
-    exists = cube[variable].notnull().compute()
-    if not exists.any():
-        raise NothingToShow(f"{variable} has no values in this slice")
-    order = [*_PREFERRED, *map(str, exists.dims)]
-    point = {}
-    for dim in sorted({*map(str, exists.dims)} - {*kept}, key=order.index):
-        filled = exists.any([other for other in exists.dims if other != dim]).values
-        point[dim] = _by_preference(dim, exists[dim].values[filled].tolist())
-        exists = exists.sel({dim: point[dim]})
-    return cube.sel(point)
+    axes = {axis_of(cube, name): name for name in keep}
+    kept = {*axes, *DRAWS}
+    narrowed = {name: np.atleast_1d(at) for name, at in selectors.items() if axis_of(cube, name) in kept}
+    cube = select(cube, {**selectors, **narrowed})
+    if fixed := [dim for dim in (*axes, *DRAWS) if dim in cube.coords and dim not in cube.dims]:
+        cube = cube.expand_dims(fixed)
+    part = select(cube, default_point(cube[variable], kept))
+    for dim, name in axes.items():
+        if dim != name and part[name].ndim <= 1:
+            part = part.assign_coords({name: part[name].variable.set_dims(dim)}).swap_dims({dim: name})
+    return part
+
+
+def abscissas(data: xr.DataArray) -> list[str]:
+    """The grid's axes that have several values, the most fit for a figure to run along first."""
+
+    def fitness(dim: str) -> tuple[bool, int, int]:
+        rank = [*_ABSCISSAS, absolute(dim)].index(absolute(dim))
+        return data[dim].dtype.kind not in "iuf", rank, -data.sizes[dim]
+
+    return sorted((str(dim) for dim in data.dims if dim not in DRAWS and data.sizes[dim] > 1), key=fitness)
 
 
 def spaced(values: Any, most: int) -> list[Any]:
     """At most `most` of an axis's values, evenly spaced, with the first and last among them."""
     labels = np.asarray(values).tolist()
     return [labels[round(place)] for place in np.linspace(0, len(labels) - 1, min(most, len(labels)))]
-
-
-def named(dim: str, value: Any) -> str:
-    """One coordinate, such as "α = 2"."""
-    return f"{SYMBOLS.get(dim, dim)} = {show(value)}"
-
-
-def where(data: xr.DataArray | xr.Dataset) -> str:
-    """The fixed coordinates of a slice, such as "d = 5, α = 2, target = principal"."""
-    fixed = {str(dim): value for dim, value in data.coords.items() if value.ndim == 0 and dim != "statistic"}
-    order = ["design", "directions", "d", "m", "n", "alpha", "sigma", "target", "estimator", *DRAWS, *fixed]
-    return ", ".join(named(dim, fixed[dim]) for dim in sorted(fixed, key=order.index))
 
 
 def briefly(data: xr.DataArray | xr.Dataset) -> str:
@@ -95,13 +109,3 @@ def unless_stated(cubes: Iterable[xr.Dataset]) -> str:
     present = {axis.name for axis in axes if _PREFERRED[str(axis.name)] in axis.values.tolist()}
     usual = ", ".join(named(dim, _PREFERRED[dim]) for dim in USUAL if dim in present)
     return usual and f"Unless stated, {usual}."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def describe(data: xr.DataArray | xr.Dataset) -> str:
-    """`where`, and the numbers of seeds and replicates."""
-    draws = [dim for dim in DRAWS if data.sizes.get(dim, 0) > (dim == "replicate")]
-    return "; ".join(filter(None, [where(data), " × ".join(counted(data.sizes[dim], dim) for dim in draws)]))

@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mdlsweep.errors import SweepError
+from mdlsweep.plugins import Function, find
 from mdlsweep.statuses import MISSING
-from mdlsweep.sweep.config.studies import Config, claim_folder
+from mdlsweep.sweep.config.studies import Config, StudyConfig, claim_folder
 from mdlsweep.sweep.cubes import integrity
 from mdlsweep.sweep.keys.fingerprint import digest
 from mdlsweep.sweep.keys.methods import difference
@@ -102,20 +103,34 @@ def _checksum(path: Path) -> int | None:
     return zlib.crc32(path.read_bytes()) if path.is_file() else None
 
 
-def _report_inputs(cubes: Iterable[Mapping[Any, Any]]) -> str:
+def _claims(studies: Iterable[StudyConfig]) -> dict[str, list[Function]]:
+    """The `claim_<name>` functions in the files that each study names."""
+    found = {study.name: find(getattr(study.settings, "plugins", ())).values() for study in studies}
+    return {name: [each for each in functions if each.sort == "claim"] for name, functions in found.items()}
+
+
+def _report_inputs(cubes: Iterable[Mapping[Any, Any]], claims: Mapping[str, list[Function]]) -> str:
     """A digest of the cubes, given their attributes, and of the code that reports on them."""
     code = [PACKAGE / part for part in ("report", "analysis", "theory")]
     files = sorted(path for part in code for path in part.rglob("*.*") if "__pycache__" not in path.parts)
     marks = [[cube.get(key) for key in ("digest", "store_checksum", "failures", "adopted")] for cube in cubes]
-    return digest([marks, list(map(_checksum, files))])
+    plugins = [[name, each.plugin.identity] for name, functions in claims.items() for each in functions]
+    return digest([marks, list(map(_checksum, files)), plugins])
 
 
-def build_report(folder: Folder, cores: int) -> Path:
+def stored_studies(folder: Folder) -> list[StudyConfig]:
+    manifest = read_manifest(folder)
+    return [manifest.study(name).config for name in manifest.keys]
+
+
+def build_report(folder: Folder, cores: int, trusted: Iterable[StudyConfig] | None = None) -> Path:
+    """`trusted` are the studies, if users' claims may run. Else the page shows them as last judged."""
     from mdlsweep.report.page import write_report
     from mdlsweep.sweep.cubes.load import load
 
     tree = load(folder.root, partial=True)
-    page = write_report(tree, folder.root)
+    claims = None if trusted is None else _claims(trusted)
+    page = write_report(tree, folder.root, claims=claims, cores=cores)
     figures = [path for name in tree.children for path in (folder.root / "figures" / name).glob("*.*")]
     shutil.rmtree(folder.figure_copies, ignore_errors=True)
     folder.figure_copies.mkdir(parents=True)
@@ -126,7 +141,8 @@ def build_report(folder: Folder, cores: int) -> Path:
     outputs = {
         str(path.relative_to(folder.root)): _checksum(path) for path in [page, folder.findings, *figures]
     }
-    stamp = {"inputs": _report_inputs(cube.attrs for cube in tree.children.values()), "outputs": outputs}
+    inputs = _report_inputs((cube.attrs for cube in tree.children.values()), claims or {})
+    stamp = {"inputs": inputs, "outputs": outputs}
     write_atomically(folder.report_stamp, [json.dumps(stamp).encode()])
     return page
 
@@ -139,16 +155,14 @@ def report_is_current(config: Config) -> bool:
         return False
     intact = all(_checksum(folder.root / name) == checksum for name, checksum in stamp["outputs"].items())
     cubes = (integrity.attributes(folder.cube(study.name)) for study in config.studies)
-    return intact and stamp["inputs"] == _report_inputs(cubes)
+    return intact and stamp["inputs"] == _report_inputs(cubes, _claims(config.studies))
 
 
 def _remove_report(folder: Folder) -> None:
     if folder.report.exists() or folder.findings.exists():
-        from mdlsweep.report.figures.files import save_all
+        from mdlsweep.report.page import remove_report
 
-        save_all({}, folder.root / "figures")
-        folder.report.unlink(missing_ok=True)
-        folder.findings.unlink(missing_ok=True)
+        remove_report(folder.root)
 
 
 def print_findings(plan: Plan) -> None:
@@ -193,7 +207,7 @@ def run(config: Config, cores: int, client: "Client | None" = None, report: bool
         if not report_is_current(config):
             _remove_report(folder)
             if report:
-                build_report(folder, max(1, cores))
+                build_report(folder, max(1, cores), config.studies)
     return plan
 
 

@@ -37,7 +37,7 @@ def _take_step(options: argparse.Namespace) -> None:
     elif options.step == "assemble":
         driver.stage_cubes(folder, options.cores, options.study)
     elif options.step == "report":
-        driver.build_report(folder, options.cores)
+        driver.build_report(folder, options.cores, driver.stored_studies(folder))
     else:
         driver.check_cells(folder)
 

@@ -3,7 +3,7 @@ import pytest
 import xarray as xr
 from scipy import stats
 
-from mdlsweep.analysis.summary import paired_difference, summarise
+from mdlsweep.analysis.summary import estimate, paired_difference, summarise, too_skewed
 from mdlsweep.errors import SweepError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -78,3 +78,43 @@ def test_a_paired_difference_is_the_paired_t_test(risk):
 def test_bad_input_is_named(risk, call, message):
     with pytest.raises(SweepError, match=message):
         call(risk)
+
+
+@pytest.fixture
+def stopped(risk):
+    """Estimator a stopped after 4 seeds, and b after 6."""
+    skipped = risk.seed >= xr.DataArray([4, 6], {"estimator": ["a", "b"]})
+    return risk.where(~skipped).assign_coords(skipped=skipped)
+
+
+def test_skipped_seeds_are_left_out_but_a_failed_one_still_refuses_the_mean(stopped):
+    seeds = stopped.values[0, :4].mean(axis=1)
+    expected = [seeds.mean(), stats.sem(seeds), *stats.ttest_1samp(seeds, 0).confidence_interval(), 4]
+    for data in (stopped, stopped.chunk(seed=2), stopped.fillna(7)):
+        np.testing.assert_allclose(summarise(data).sel(estimator="a"), expected)
+    np.testing.assert_allclose(summarise(stopped.to_dataset()).risk.sel(estimator="a"), expected)
+    stopped[0, 1, 0] = np.nan
+    np.testing.assert_array_equal(summarise(stopped).sel(estimator="a"), [np.nan] * 4 + [3])
+
+
+def test_a_pair_is_compared_on_the_seeds_that_both_have(stopped):
+    first, second = stopped.values[:, :4].mean(axis=2)
+    expected = [*stats.ttest_rel(second, first).confidence_interval(), 4]
+    for found in paired_difference(stopped, "b", "a"), paired_difference(stopped.to_dataset(), "b", "a").risk:
+        np.testing.assert_allclose(found.sel(statistic=["low", "high", "count"]), expected)
+
+
+def test_a_study_without_seeds_passes_through_a_trees_summary(risk):
+    plain = risk.isel(seed=0, replicate=0, drop=True).to_dataset()
+    tree = summarise(xr.DataTree.from_dict({"plain": plain, "random": risk.to_dataset()}))
+    assert tree["plain"].to_dataset().equals(plain) and "statistic" in tree["random"].dims
+
+
+def test_skewed_draws_are_doubted_and_normal_ones_seldom():
+    random = np.random.default_rng(0)
+    normal, heavy = random.normal(size=(2000, 20)), random.lognormal(sigma=2.5, size=(2000, 20))
+    expected = stats.skew(heavy, axis=1) ** 2 > 20 / 8
+    np.testing.assert_array_equal(too_skewed(heavy), expected)
+    assert expected.mean() > 0.9 and too_skewed(normal).mean() < 0.01
+    events = xr.DataArray([[1.0] * 6, [0, 1] * 3], dims=["point", "seed"])
+    assert estimate(events).doubtful.values.tolist() == [True, False]  # 6 of 6 is not 1 ± 0

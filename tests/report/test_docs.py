@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from mdlsweep import plots
 from mdlsweep.cli import app
-from mdlsweep.report.judging.claims import COLUMNS, check_claims
+from mdlsweep.report.judging.results import COLUMNS, check_claims
 from tests.support import sweep
 
 ROOT = Path(__file__).parents[2]

@@ -8,7 +8,7 @@ import xarray as xr
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from mdlsweep.report.judging.claims import check_claims
+from mdlsweep.report.judging.results import check_claims
 from mdlsweep.report.page import write_report
 from mdlsweep.report.troubles import troubles
 from mdlsweep.statuses import encode_reasons, reasons

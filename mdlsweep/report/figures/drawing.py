@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import as_dataset
+from mdlsweep.analysis.cubes import as_dataset, axis_of
 from mdlsweep.analysis.exponent import Exponent
-from mdlsweep.analysis.summary import summarise
-from mdlsweep.report.slices import SYMBOLS, describe
+from mdlsweep.analysis.summary import Estimate, estimate
+from mdlsweep.report.wording import describe, number, symbol
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,19 +26,23 @@ if TYPE_CHECKING:
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GREY = "#666666"
-SIZE = (7.6, 4.2)  # inches
-
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+#: In inches: a sheet without its legend, and the Axes on it as left, bottom, width and height.
+SHEET, PANEL = (5.6, 3.85), (0.8, 0.55, 4.6, 2.65)
+MOST_MARKERS = 25
+DOUBTFUL = "interval not to be trusted"
 
 
 class Plot:
     """A figure: `plot(cube, ax=None, **selectors)` draws it and returns the Axes. See `figure`."""
 
-    def __init__(self, draw: Callable[..., None], along: str | None) -> None:
+    def __init__(self, draw: Callable[..., None], along: tuple[str, ...]) -> None:
         functools.update_wrapper(self, draw, assigned=("__module__", "__name__", "__doc__"))
         self.__signature__ = inspect.signature(self.__call__)
         self.draw, self.along, self.name = draw, along, draw.__name__
         self.caption = " ".join((draw.__doc__ or "").split())
+
+    def __reduce__(self) -> str:
+        return self.name  # another process finds it in its module, as it does a function
 
     def __call__(
         self,
@@ -50,48 +54,73 @@ class Plot:
     ) -> "Axes":
         if ax is not None:
             self.draw(as_dataset(cube), ax, **selectors)
-            if bare:
-                _strip(ax)
-            return ax
-        from matplotlib import pyplot  # so that a notebook shows it; the report passes its own Axes
+            return _strip(ax) if bare else _legend(ax)
+        from matplotlib import pyplot  # so that a notebook shows it; the report has sheets of its own
 
-        ax = add_axes(sheet := pyplot.figure(figsize=SIZE))
+        ax = add_axes(sheet := pyplot.figure())
         try:
-            legend_beside(self(cube, ax, bare=bare, **selectors))
+            self.draw(as_dataset(cube), ax, **selectors)
         except BaseException:
             pyplot.close(sheet)
             raise
-        return ax
+        return _strip(ax) if bare else legend_below(ax)
+
+    def draw_on(self, cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
+        """Draw without a legend. Unlike `draw`, this method can be sent to another process."""
+        self.draw(cube, ax, **selectors)
+
+    def has_a_curve(self, cube: xr.Dataset) -> bool:
+        return not self.along or any(cube.sizes.get(axis_of(cube, name), 0) > 1 for name in self.along)
 
 
-def _strip(ax: "Axes") -> None:
-    """Remove the title, the slice, the legend and its slopes, which a paper gives in its own caption."""
+def _strip(ax: "Axes") -> "Axes":
+    """Remove the title, the slice and the labels' slopes, which a paper gives in its own caption."""
     ax.set_title("", loc="left")
     for artist in ax.findobj(lambda artist: artist.get_gid() == "slice"):
         artist.remove()
-    if legend := ax.get_legend():
-        legend.remove()
     for line in ax.lines:
         line.set_label(str(line.get_label()).partition(": slope")[0])
+    return ax
 
 
-def figure(along: str | None = None) -> Callable[[Callable[..., None]], Plot]:
+def figure(*along: str) -> Callable[[Callable[..., None]], Plot]:
     """Make a `Plot` of `draw(cube, ax, **selectors)`, whose name is the file's and docstring the caption.
 
-    The report leaves it out if `draw` raises `NothingToShow`, or the axis `along` has a single value.
+    The report leaves it out if `draw` raises `NothingToShow`, or each axis of `along` has a single value.
     """
     return lambda draw: Plot(draw, along)
 
 
+def _place(ax: "Axes", below: float) -> None:
+    """Size the sheet, with `below` more inches under the Axes."""
+    sheet: Any = ax.figure
+    (left, bottom, wide, high), (width, height) = PANEL, (SHEET[0], SHEET[1] + below)
+    sheet.set_size_inches(width, height)
+    ax.set_position((left / width, (bottom + below) / height, wide / width, high / height))
+
+
 def add_axes(sheet: "Figure") -> "Axes":
-    """Axes with room for a title above and a legend beside them."""
-    return sheet.add_axes((0.115, 0.125, 0.6, 0.725))
+    _place(ax := sheet.add_axes((0, 0, 1, 1)), 0)
+    return ax
 
 
-def legend_beside(ax: "Axes") -> None:
-    if legend := ax.get_legend():
-        legend.set_loc("upper left")
-        legend.set_bbox_to_anchor((1.01, 1.02))
+def _legend(ax: "Axes", width: int = 30, **placement: Any) -> "Axes":
+    handles, labels = ax.get_legend_handles_labels()
+    if handles:
+        ax.legend(
+            handles, [plain(label, width) for label in labels], fontsize=8.5, frameon=False, **placement
+        )
+    return ax
+
+
+def legend_below(ax: "Axes") -> "Axes":
+    """Lengthen the sheet by a legend in two columns. So it hides no curve, and a phone shows it whole."""
+    sheet: Any = ax.figure
+    anchor = {"loc": "lower left", "bbox_to_anchor": (0.01, 0), "bbox_transform": sheet.transFigure}
+    if legend := _legend(ax, 36, ncols=2, columnspacing=1, **anchor).get_legend():
+        lines = [text.get_text().count("\n") + 1 for text in legend.get_texts()]
+        _place(ax, 0.06 + max(0.15 * sum(part) + 0.045 * len(part) for part in np.array_split(lines, 2)))
+    return ax
 
 
 def plain(text: object, width: int = 200) -> str:
@@ -104,16 +133,9 @@ def style(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def estimate(data: xr.DataArray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean and its 95% interval, over seeds or else a single seed's replicates. NaN if any is absent."""
-    if "seed" not in data.dims:
-        return data.values, np.full(data.shape, np.nan), np.full(data.shape, np.nan)
-    if data.sizes["seed"] == 1 and "replicate" in data.dims:
-        summary = summarise(data.squeeze("seed"), over="replicate")
-    else:
-        summary = summarise(data)
-    mean, _, low, high, _ = summary.values
-    return mean, low, high
+def key(ax: "Axes", label: str) -> str:
+    """A label for the legend, unless it is there already."""
+    return "" if any(line.get_label() == label for line in ax.lines) else label
 
 
 def band(
@@ -125,48 +147,60 @@ def band(
     label: str | None = None,
     **line: Any,
 ) -> None:
-    """A line with its interval: bars at a few points, and a shaded band for many. Nothing if all is NaN."""
-    x, middle, low, high = np.broadcast_arrays(x, middle, low, high)
+    """A line with its interval: bars at a few points, and a shaded band for many. Nothing if all is NaN.
+
+    The value at x = ∞ is drawn as an asymptote.
+    """
+    x, middle, low, high = np.broadcast_arrays(
+        *(np.asarray(each, dtype=float) for each in (x, middle, low, high))
+    )
     if not np.isfinite(middle).any():
         return
-    if len(x) > 25:
+    finite = x < np.inf
+    if len(x) > MOST_MARKERS:
         line["marker"] = ""
-    if np.isfinite(middle).sum() == 1 and not line.get("marker"):
+    if np.isfinite(middle[finite]).sum() == 1 and not line.get("marker"):
         line.update(marker="_", markersize=14)
-    (drawn,) = ax.plot(x, middle, label=label, **{"markersize": 4, "linewidth": 1.4, **line})
-    if len(x) > 25:
-        ax.fill_between(x, low, high, color=drawn.get_color(), alpha=0.15, linewidth=0)
+    (drawn,) = ax.plot(x[finite], middle[finite], label=label, **{"markersize": 4, "linewidth": 1.4, **line})
+    colour = drawn.get_color()
+    if len(x) > MOST_MARKERS:
+        ax.fill_between(x[finite], low[finite], high[finite], color=colour, alpha=0.15, linewidth=0)
     elif np.isfinite(high).any():
-        ax.vlines(x, low, high, color=drawn.get_color(), linewidth=1)
+        ax.vlines(x[finite], low[finite], high[finite], color=colour, linewidth=1)
+    for limit in np.flatnonzero(~finite & np.isfinite(middle)):
+        ax.axhline(middle[limit], color=colour, linewidth=0.9, linestyle="-.", gid="asymptote")
+        ax.plot([], [], color="black", linewidth=0.9, linestyle="-.", label=key(ax, "its value at m = ∞"))
+        if np.isfinite(high[limit]):
+            across = ax.get_yaxis_transform()
+            ax.fill_between(
+                [0, 1], low[limit], high[limit], transform=across, color=colour, alpha=0.1, linewidth=0
+            )
+
+
+def estimate_band(ax: "Axes", x: Any, found: Estimate, label: str | None, **line: Any) -> None:
+    """`band` of an estimate, which says where it is withheld or doubtful."""
+    x, mean, low, high, count, doubtful = np.broadcast_arrays(np.asarray(x), *(each.values for each in found))
+    if label and ((count > 0) & np.isnan(mean)).any():
+        label += " (not drawn where some seeds lack it)"
+        if np.isnan(mean).all():
+            ax.plot([], [], label=label, **line)
+    band(ax, x, mean, low, high, label, **line)
+    if (doubtful := doubtful & (x < np.inf)).any():
+        look: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 5, "markerfacecolor": "white"}
+        ax.plot(x[doubtful], mean[doubtful], color=line.get("color"), **look)
+        ax.plot([], [], color="black", label=key(ax, DOUBTFUL), **look)
 
 
 def curve(ax: "Axes", data: xr.DataArray, along: str, label: str | None, **line: Any) -> None:
     """The mean of `data` against the axis `along`, with its interval. `line` is passed to `Axes.plot`."""
     if along not in data.dims:
         raise ValueError(f"{data.name} has no axis {along}; broadcast it first")
-    mean, low, high = estimate(data)
-    some = data.notnull().transpose(along, ...).values.reshape(len(mean), -1).any(axis=1)
-    if label and (some & np.isnan(mean)).any():
-        label += "\n(not drawn where some seeds lack it)"
-        if np.isnan(mean).all():
-            ax.plot([], [], label=label, **line)
-    band(ax, data[along], mean, low, high, label, **line)
+    estimate_band(ax, data[along].values, estimate(data), label, **line)
 
 
 def with_slope(label: str, exponent: Exponent | None) -> str:
     """A legend's entry, with the fitted exponent, its interval and its window."""
-    return (
-        label if exponent is None else f"{label}: slope {exponent}".replace(" (", "\n(").replace("; ", ";\n")
-    )
-
-
-def number(value: float, _position: Any = None, digits: int = 4) -> str:
-    """A tick's label: 0.02, 300, 10⁴ or 2×10⁻⁵."""
-    if value == 0 or 1e-3 <= abs(value) < 1e4 or (1e4 < abs(value) < 1e6 and digits > 4 and value % 1000):
-        return f"{float(f'{value:.{digits}g}'):g}".replace("-", "−")
-    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-    factor = "" if float(mantissa) == 1 else f"{float(mantissa):g}×".replace("-", "−")
-    return f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    return label if exponent is None else f"{label}: slope {exponent}"
 
 
 def _logarithmic(ax: "Axes", name: str) -> None:
@@ -190,36 +224,47 @@ def _logarithmic(ax: "Axes", name: str) -> None:
     if decades < 0.7:
         axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
     else:
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 2.2 else (1,), numticks=9))
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 2.2 else (1,), numticks=7))
     axis.set_minor_locator(ticker.NullLocator())
-    axis.set_major_formatter(number)
+    axis.set_major_formatter(lambda value, _: number(value, 4))
 
 
-def _tick_at(ax: "Axes", grid: np.ndarray) -> None:
+def tick_at(ax: "Axes", grid: np.ndarray) -> None:
     """Put the ticks at the grid's own values, if they fill a logarithmic axis and leave room for labels."""
-    if ax.get_xscale() == "log" and grid.dtype.kind in "if" and grid.min() > 0:
+    grid = grid[grid < np.inf]
+    if ax.get_xscale() == "log" and grid.size and grid.min() > 0:
         start, stop = np.log(ax.get_xlim())
         places = (np.log(grid) - start) / (stop - start)
-        if len(grid) == 1 or (np.all(np.diff(places) > 0.1) and places[-1] > 0.6):
+        if len(grid) == 1 or (np.all(np.diff(places) > 0.12) and places[-1] > 0.6):
             ax.set_xticks(grid, [number(value, digits=6) for value in grid])
 
 
-def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: str, log: str = "xy") -> None:
-    """Add the question that the figure answers, the slice `shown`, the axes' labels and a legend.
+def axis_label(axis: xr.DataArray) -> str:
+    name = str(axis.name)
+    words = axis.attrs.get("long_name", name)
+    return words if {name, symbol(name)} & {*words.split()} else f"{words}, {symbol(name)}"
+
+
+def finish(ax: "Axes", title: str, shown: xr.DataArray | str, x: str, y: str, log: str = "xy") -> None:
+    """Add the question that the figure answers, the slice `shown` and the axes' labels.
 
     `log` names the logarithmic axes. `x` may be the name of an axis of `shown`, to use its long name.
     """
     for name in log:
         _logarithmic(ax, name)
-    if x in shown.coords:
-        _tick_at(ax, np.atleast_1d(shown[x].values))
-        words = shown[x].attrs.get("long_name", x)
-        x = words if x in words.split() else f"{words}, {SYMBOLS.get(x, x)}"
-    subtitle = plain(describe(shown), 105)
-    ax.set_title(plain(title), loc="left", fontsize=11, y=1, pad=11 + 10 * len(subtitle.splitlines()))
+    if isinstance(shown, xr.DataArray):
+        if x in shown.coords:
+            if shown[x].dtype.kind in "if":
+                tick_at(ax, np.ravel(shown[x].values))
+            x = axis_label(shown[x])
+        shown = describe(shown)
+    subtitle, left = plain(textwrap.shorten(shown, 160, placeholder=" …"), 84), -0.14
+    pad = 10 + 10 * len(subtitle.splitlines())
+    title = plain(title if len(title) < 64 else title[:62] + "…")
+    ax.set_title(title, loc="left", fontsize=10.5, x=left, y=1, pad=pad)
     ax.annotate(
         subtitle,
-        (0, 1),
+        (left, 1),
         (0, 6),
         "axes fraction",
         "offset points",
@@ -229,11 +274,8 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | xr.Dataset, x: str, y: 
         gid="slice",
     )
     ax.set_xlabel(plain(x))
-    ax.set_ylabel(plain(y))
+    ax.set_ylabel(plain(y, 40))
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=9)
     ax.grid(color="#e8e8e8", linewidth=0.6)
     ax.set_axisbelow(True)
-    handles, labels = ax.get_legend_handles_labels()
-    if handles:
-        ax.legend(handles, [plain(label, 27) for label in labels], fontsize=8, frameon=False)

@@ -1,17 +1,20 @@
-"""How a claim is judged at each grid point. A point where either side is NaN is not checked.
+"""How an inequality is judged at each grid point. A point where either side is NaN is not checked.
 
 One violation refutes a claim, so `violated` is corrected for the number of points (Bonferroni). A claim
 stands only if it held everywhere, which needs no correction, so `held` is judged point by point.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import xarray as xr
-from scipy.special import bdtr, bdtrc
+from scipy.special import bdtr, bdtrc, betaincinv
 
-from mdlsweep.analysis.summary import moments, seed_means, t_quantile
+from mdlsweep.analysis.cubes import DRAWS, skip_marks, skipped
+from mdlsweep.analysis.summary import moments, t_quantile, too_skewed
 
 #: The chance that a true claim shows as violated anywhere on its grid.
 FALSE_ALARM = 0.001
@@ -19,6 +22,7 @@ FALSE_ALARM = 0.001
 FALSE_PASS = 0.025
 #: Relative differences below this are rounding.
 ROUNDING = 1e-9
+SKEWED = "the draws are too skewed for Student's interval to be trusted"
 
 Values = xr.DataArray | float
 
@@ -32,22 +36,20 @@ class Verdict(IntEnum):
 
 
 @dataclass(frozen=True)
-class Claim:
-    """A result's name in its source ("Theorem 4"), and what it asserts in terms of a cube's variables."""
-
-    name: str
-    statement: str
-
-
-@dataclass(frozen=True)
 class Judgement:
-    """A claim's `Verdict` and slack at each grid point. `basis` says what one point is."""
+    """A `Verdict` and the slack at each point. `basis` says what one point is."""
 
-    claim: Claim
     basis: str
     verdict: xr.DataArray
     slack: xr.DataArray
     slack_is: str
+    #: What was compared at each point, in the shape of `verdict`: `measured` and `bound`, and where they
+    #: apply the test's interval `low` to `high`, the `trivial` bound, and the `floor` of a two-sided claim.
+    compared: Mapping[str, np.ndarray]
+    #: Why a point may be unchecked, in words, with the cells of which that is true.
+    unless: Mapping[str, xr.DataArray] = field(default_factory=dict)
+    #: What a reader should know of a checked point, likewise.
+    remarks: Mapping[str, xr.DataArray] = field(default_factory=dict)
 
     def count(self, verdict: Verdict) -> int:
         return int(np.count_nonzero(self.verdict.values == verdict))
@@ -57,37 +59,71 @@ class Judgement:
         return self.verdict.size - self.count(Verdict.UNCHECKED)
 
 
+def explained(
+    judgements: list[Judgement],
+    unless: Mapping[str, xr.DataArray] | None = None,
+    remarks: Mapping[str, xr.DataArray] | None = None,
+) -> list[Judgement]:
+    """The judgements with words added. No verdict changes."""
+    return [
+        replace(each, unless={**each.unless, **(unless or {})}, remarks={**each.remarks, **(remarks or {})})
+        for each in judgements
+    ]
+
+
 class _Sides:
-    """A claim's two sides on the same cells, and whatever else it needs, as bare Variables.
+    """A claim's two sides, and whatever else it needs, as arrays on the grid × seed × replicate.
 
     Arithmetic on DataArrays compares their coordinates at each step, which costs more than the statistics.
     """
 
-    def __init__(self, claim: Claim, *values: Values) -> None:
-        arrays = xr.align(
-            *(v if isinstance(v, xr.DataArray) else xr.DataArray(v) for v in values), copy=False
-        )
-        sizes = {dim: size for array in arrays for dim, size in array.sizes.items()}
-        small, large, *self.others = (array.variable.to_base_variable().set_dims(sizes) for array in arrays)
-        both = small.notnull() & large.notnull()
-        self.claim, self.small, self.large = claim, small.where(both), large.where(both)
-        self.coords = {dim: array[dim].variable for array in arrays for dim in array.xindexes}
+    def __init__(self, *values: Values) -> None:
+        given = [value if isinstance(value, xr.DataArray) else xr.DataArray(value) for value in values]
+        arrays = xr.align(*given, copy=False)
+        self.sizes = {dim: size for array in arrays for dim, size in array.sizes.items()}
+        self.grid = [dim for dim in self.sizes if dim not in DRAWS]
+        self.seeds, self.replicates = (self.sizes.get(dim, 1) for dim in DRAWS)
+        self.coords = {
+            name: at
+            for array in reversed(arrays)
+            for name, at in array.coords.variables.items()
+            if at.ndim and name not in skip_marks(array)
+        }
+        shape = {dim: self.sizes.get(dim, 1) for dim in (*self.grid, *DRAWS)}
+        variables = [
+            skipped(*arrays[:2]),
+            *(array.variable.to_base_variable().astype(float) for array in arrays),
+        ]
+        unneeded, first, second, *self.others = (each.set_dims(shape).values for each in variables)
+        absent = unneeded | np.isnan(first) | np.isnan(second)
+        self.first, self.second = np.where(absent, np.nan, first), np.where(absent, np.nan, second)
 
     def judgement(
-        self, basis: str, outcomes: dict[Verdict, xr.Variable], slack: xr.Variable, slack_is: str
+        self,
+        basis: str,
+        outcomes: Mapping[Verdict, np.ndarray],
+        slack: tuple[np.ndarray, str],
+        skewed: np.ndarray | None = None,
+        **compared: np.ndarray,
     ) -> Judgement:
         """A point gets the first of the `outcomes` that is true of it, and is otherwise undecided."""
-        conditions = [outcome.transpose(*slack.dims).values for outcome in outcomes.values()]
-        verdict = np.select(conditions, [*outcomes], Verdict.UNDECIDED).astype(np.int8)
-        labelled = xr.DataArray(
-            verdict, {d: self.coords[d] for d in slack.dims if d in self.coords}, slack.dims
-        )
-        return Judgement(self.claim, basis, labelled, labelled.copy(deep=False, data=slack.values), slack_is)
+        verdict = np.select([*outcomes.values()], [*outcomes], Verdict.UNDECIDED).astype(np.int8)
+        dims = [dim for dim in (*self.grid, *DRAWS)[: verdict.ndim] if dim in self.sizes]
+        shape = [self.sizes[dim] for dim in dims]
+        coords = {name: at for name, at in self.coords.items() if {*at.dims} <= {*dims}}
+        verdicts = xr.DataArray(verdict.reshape(shape), coords, dims)
+
+        def labelled(values: np.ndarray) -> xr.DataArray:
+            return verdicts.copy(deep=False, data=np.reshape(values, shape))
+
+        compared = {name: np.reshape(values, shape) for name, values in compared.items()}
+        remarks = {} if skewed is None else {SKEWED: labelled(skewed)}
+        return Judgement(basis, verdicts, labelled(slack[0]), slack[1], compared, remarks=remarks)
 
 
 def _outcomes(
-    checked: xr.Variable, violated: xr.Variable, vacuous: xr.Variable, held: xr.Variable
-) -> dict[Verdict, xr.Variable]:
+    checked: np.ndarray, violated: np.ndarray, vacuous: np.ndarray, held: np.ndarray
+) -> dict[Verdict, np.ndarray]:
     return {
         Verdict.UNCHECKED: ~checked,
         Verdict.VIOLATED: violated,
@@ -96,30 +132,32 @@ def _outcomes(
     }
 
 
-def _slack(measured: xr.Variable, bound: xr.Variable, ratio: bool) -> tuple[xr.Variable, str]:
+def _slack(small: np.ndarray, large: np.ndarray, ratio: bool) -> tuple[np.ndarray, str]:
     if ratio:
-        return bound / measured.where(measured > 0), "upper side ÷ lower"
-    return bound - measured, "upper side − lower"
+        return large / np.where(small > 0, small, np.nan), "upper side ÷ lower"
+    return large - small, "upper side − lower"
 
 
-def _mean(values: xr.Variable, over: str) -> xr.Variable:
-    count = values.count(over)
-    return values.sum(over) / count.where(count > 0)
+def _mean(values: np.ndarray) -> np.ndarray:
+    return moments(values)[0]
 
 
 def _test_mean(
-    small: xr.Variable, large: xr.Variable, over: str, error: xr.Variable | float = 0.0, sides: int = 1
-) -> tuple[xr.Variable, xr.Variable, xr.Variable]:
-    """Where E small ≤ E large is checked, violated and held, by Student's t on the paired differences."""
-    gap, se, count = moments(large - small + ROUNDING * abs(small), over)
-    se = (se**2 + error**2) ** 0.5
-    checked = count > 0
+    small: np.ndarray, large: np.ndarray, error: np.ndarray | float = 0.0, sides: int = 1
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Where E small ≤ E large is checked, violated and held, and the half-width of the gap's interval.
+
+    The test is Student's, on the paired differences along the last axis.
+    """
+    gap, se, count = moments(large - small + ROUNDING * abs(small))
+    se, checked = np.hypot(se, error), count > 0
     alarm = FALSE_ALARM / (sides * max(1, int(checked.sum())))
-    return checked, gap < -se * t_quantile(count, alarm), gap >= se * t_quantile(count, FALSE_PASS)
+    half = se * t_quantile(count, FALSE_PASS)
+    return checked, gap < -se * t_quantile(count, alarm), gap >= half, half
 
 
+@np.errstate(all="ignore")
 def always_at_most(
-    claim: Claim,
     measured: Values,
     bound: Values,
     *,
@@ -128,15 +166,16 @@ def always_at_most(
     ratio: bool = True,
 ) -> list[Judgement]:
     """measured ≤ bound in every cell, up to rounding and the known numerical error `tolerance`."""
-    sides = _Sides(claim, measured, bound, tolerance, vacuous_above)
-    small, large, (allowed, trivial) = sides.small, sides.large, sides.others
-    violated = small > large + allowed.fillna(0) + ROUNDING * abs(large)
-    outcomes = _outcomes(small.notnull(), violated, large > trivial, ~violated)
-    return [sides.judgement("each cell", outcomes, *_slack(small, large, ratio))]
+    sides = _Sides(measured, bound, tolerance, vacuous_above)
+    small, large, (allowed, trivial) = sides.first, sides.second, sides.others
+    violated = small - large > np.nan_to_num(allowed) + ROUNDING * np.minimum(abs(small), abs(large))
+    outcomes = _outcomes(~np.isnan(small), violated, large > trivial, ~violated)
+    slack = _slack(small, large, ratio)
+    return [sides.judgement("each cell", outcomes, slack, measured=small, bound=large, trivial=trivial)]
 
 
+@np.errstate(all="ignore")
 def mean_at_most(
-    claim: Claim,
     measured: Values,
     bound: Values,
     *,
@@ -150,81 +189,99 @@ def mean_at_most(
     The pool is of the networks for which both sides exist; a claim for each network holds for any such pool.
     With `ratio=False` the slack is a difference, for sides that may be negative.
     """
-    sides = _Sides(claim, measured, bound, error, vacuous_above)
-    whole = seed_means(sides.small).notnull()  # the replicates that did not fail would be a biased subset
-    cells = [
-        side.where(whole) for side in (sides.small, sides.large, sides.others[0].fillna(0), sides.others[1])
-    ]
-    networks = [seed_means(side) for side in cells]
+    sides = _Sides(measured, bound, error, vacuous_above)
+    # The replicates that did not fail would be a biased subset.
+    partial = np.isnan(sides.first).any(axis=-1, keepdims=True)
+    parts = (sides.first, sides.second, np.nan_to_num(sides.others[0]), sides.others[1])
+    cells = [np.where(partial, np.nan, part) for part in parts]
 
-    def judge(basis: str, over: str, draws: list[xr.Variable], means: list[xr.Variable]) -> Judgement:
-        small, large, error, trivial = means
-        checked, violated, held = _test_mean(draws[0], draws[1], over, error)
-        outcomes = _outcomes(checked, violated, large > trivial, held)
-        return sides.judgement(basis, outcomes, *_slack(small, large, ratio))
-
-    judgements = []
-    if sides.small.sizes.get("replicate", 1) > 1:
-        judgements.append(judge("each network", "replicate", cells, networks))
-    if sides.small.sizes["seed"] > 1 or not judgements:
-        judgements.append(
-            judge("pooled over seeds", "seed", networks, [_mean(side, "seed") for side in networks])
+    def judge(basis: str, draws: list[np.ndarray]) -> Judgement:
+        small, large, error, trivial = map(_mean, draws)
+        checked, violated, held, half = _test_mean(draws[0], draws[1], error)
+        return sides.judgement(
+            basis,
+            _outcomes(checked, violated, large > trivial, held),
+            _slack(small, large, ratio),
+            too_skewed(draws[1] - draws[0]),
+            **{
+                "measured": small,
+                "low": small - half,
+                "high": small + half,
+                "bound": large,
+                "trivial": trivial,
+            },
         )
+
+    judgements = [judge("each network", cells)] if sides.replicates > 1 else []
+    if sides.seeds > 1 or not judgements:
+        judgements.append(judge("pooled over seeds", [part.mean(axis=-1) for part in cells]))
     return judgements
 
 
-def mean_within(claim: Claim, measured: Values, reference: Values, factor: float) -> list[Judgement]:
+@np.errstate(all="ignore")
+def mean_within(measured: Values, reference: Values, factor: float) -> list[Judgement]:
     """The means over seeds of two positive quantities differ by at most `factor`, either way.
 
     This is a test of equivalence, paired by seed: too few seeds leave it undecided, never held.
     """
-    sides = _Sides(claim, measured, reference)
-    first, second = seed_means(sides.small), seed_means(sides.large)
-    checked, too_high, under = _test_mean(first, factor * second, "seed", sides=2)
-    _, too_low, over = _test_mean(second, factor * first, "seed", sides=2)
+    sides = _Sides(measured, reference)
+    first, second = sides.first.mean(axis=-1), sides.second.mean(axis=-1)
+    checked, too_high, under, above = _test_mean(first, factor * second, sides=2)
+    _, too_low, over, below = _test_mean(second / factor, first, sides=2)
     outcomes = {Verdict.UNCHECKED: ~checked, Verdict.VIOLATED: too_high | too_low, Verdict.HELD: under & over}
-    slack, _ = _slack(_mean(second, "seed"), _mean(first, "seed"), ratio=True)
-    return [sides.judgement("pooled over seeds", outcomes, slack, "measured ÷ reference")]
+    mean, level = _mean(first), _mean(second)
+    slack = _slack(level, mean, ratio=True)[0], "measured ÷ reference"
+    limits = {"low": mean - below, "high": mean + above, "bound": level * factor, "floor": level / factor}
+    return [sides.judgement("pooled over seeds", outcomes, slack, measured=mean, **limits)]
 
 
 def _binomial(
-    sides: _Sides, basis: str, seen: xr.Variable, least: xr.Variable, trials: xr.Variable
+    sides: _Sides, basis: str, seen: np.ndarray, least: np.ndarray, trials: np.ndarray, vacuous: Any = False
 ) -> Judgement:
-    checked = seen.notnull() & (trials > 0)
-    successes, total = (seen * trials).round().fillna(0).astype(int), trials.fillna(0).astype(int)
-    chance = least.fillna(0).clip(0, 1)
-    held = xr.apply_ufunc(bdtrc, successes - 1, total, chance) <= FALSE_PASS
-    violated = xr.apply_ufunc(bdtr, successes, total, chance) < FALSE_ALARM / max(1, int(checked.sum()))
-    outcomes = _outcomes(checked, violated, least <= 0, held)
-    return sides.judgement(basis, outcomes, (seen - least).where(least > 0), "frequency − bound")
+    checked = ~np.isnan(seen) & (trials > 0)
+    successes, total = (np.nan_to_num(each).round().astype(int) for each in (seen * trials, trials))
+    chance = np.nan_to_num(least).clip(0, 1)
+    held = bdtrc(successes - 1, total, chance) <= FALSE_PASS
+    violated = bdtr(successes, total, chance) < FALSE_ALARM / max(1, int(checked.sum()))
+    low, high = (
+        np.where(
+            checked, (count > 0) * betaincinv(np.maximum(count, 1), total - count + 1, FALSE_PASS), np.nan
+        )
+        for count in (successes, total - successes)
+    )
+    outcomes = _outcomes(checked, violated, (least <= 0) | (vacuous > 0), held)
+    slack = np.where(least > 0, seen - least, np.nan), "frequency − bound"
+    return sides.judgement(basis, outcomes, slack, measured=seen, low=low, high=1 - high, bound=least)
 
 
 def probability_at_least(
-    claim: Claim, frequency: xr.DataArray, trials: xr.DataArray, bound: Values, *, basis: str = "over seeds"
+    frequency: xr.DataArray, trials: xr.DataArray, bound: Values, *, vacuous: Values = False
 ) -> list[Judgement]:
-    """An event seen with `frequency` in independent `trials` has probability ≥ bound: exact binomial tests.
+    """An event seen with `frequency` in `trials` seeds has probability ≥ bound: exact binomial tests.
 
-    A bound of 0 is vacuous.
+    A bound of 0 is vacuous, and so is any where `vacuous` is true.
     """
-    sides = _Sides(claim, frequency, bound, trials)
-    return [_binomial(sides, basis, sides.small, sides.large, *sides.others)]
+    sides = _Sides(frequency, bound, trials, vacuous)
+    return [
+        _binomial(
+            sides, "over seeds", *(each[..., 0, 0] for each in (sides.first, sides.second, *sides.others))
+        )
+    ]
 
 
-def event_at_least(claim: Claim, event: xr.DataArray, bound: Values) -> list[Judgement]:
+def event_at_least(event: xr.DataArray, bound: Values) -> list[Judgement]:
     """`probability_at_least` over the data, for an event that is 1, 0 or NaN in each cell.
 
     Given the networks the cells are independent, so the pool counts every seed and replicate as a trial.
     """
-    sides = _Sides(claim, event, bound)
+    sides = _Sides(event, bound)
 
-    def judge(basis: str, *over: str) -> Judgement:
-        trials = sides.small.count(over)
-        seen, least = (side.sum(over) / trials.where(trials > 0) for side in (sides.small, sides.large))
-        return _binomial(sides, basis, seen, least, trials)
+    def judge(basis: str, shape: tuple[int, ...]) -> Judgement:
+        seen, _, trials = moments(sides.first.reshape(shape))
+        return _binomial(sides, basis, seen, _mean(sides.second.reshape(shape)), trials)
 
-    judgements = [judge("each network", "replicate")] if event.sizes.get("replicate", 1) > 1 else []
-    if event.sizes["seed"] > 1 or not judgements:
-        judgements.append(
-            judge("pooled over seeds", *(dim for dim in ("seed", "replicate") if dim in event.dims))
-        )
+    cells = sides.first.shape
+    judgements = [judge("each network", cells)] if sides.replicates > 1 else []
+    if sides.seeds > 1 or not judgements:
+        judgements.append(judge("pooled over seeds", (*cells[:-2], sides.seeds * sides.replicates)))
     return judgements

@@ -3,31 +3,82 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import as_dataset
-from mdlsweep.report.figures.drawing import curve, figure, finish, number, style
-from mdlsweep.report.judging.verdicts import Claim, Judgement, always_at_most, mean_at_most
-from mdlsweep.report.slices import NothingToShow, briefly, named, take
+from mdlsweep.analysis.cubes import as_dataset, with_all_axes
+from mdlsweep.analysis.summary import estimate
+from mdlsweep.report.figures.drawing import (
+    curve,
+    figure,
+    finish,
+    style,
+)
+from mdlsweep.report.judging.claims import Source, claim
+from mdlsweep.report.judging.verdicts import (
+    Judgement,
+    always_at_most,
+    mean_at_most,
+)
+from mdlsweep.report.kinds import KindReport, each_of
+from mdlsweep.report.slices import NothingToShow, briefly, take
+from mdlsweep.report.wording import named, number, ratio, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CONVEXITY = Claim("Time-averaged estimator", "averaged_kl ≤ time_average_kl, in every run")
-GAUSSIAN = Claim("Bayes resolvability", "E time_average_risk ≤ bound_gaussian")
-BOX = Claim("Bayes resolvability, by a box", "E time_average_risk ≤ bound_box")
-ORDER = Claim("Order of the Bayes bounds", "bound_gaussian ≤ bound_box")
+PRIOR = "risk of the prior's predictive"
 
 
-def claims(cube: xr.Dataset) -> list[Judgement]:
-    """A bound is vacuous above the risk of the prior's own predictive, which has seen no data."""
-    risk = cube.time_average_risk
-    return [
-        *always_at_most(CONVEXITY, cube.averaged_kl, cube.time_average_kl, tolerance=1e-14),
-        *mean_at_most(GAUSSIAN, risk, cube.bound_gaussian, vacuous_above=cube.prior_kl),
-        *mean_at_most(BOX, risk, cube.bound_box, vacuous_above=cube.prior_kl),
-        *always_at_most(ORDER, cube.bound_gaussian, cube.bound_box),
-    ]
+@claim(
+    "Time-averaged estimator",
+    "averaged_kl ≤ time_average_kl",
+    Source.TALK,
+    sides=("risk of the averaged density", "average of the risks"),
+)
+def convexity(cube: xr.Dataset) -> list[Judgement]:
+    """In every run, the average of the Bayes predictive densities after 0 to n examples has no more
+    Kullback–Leibler risk than they have on average.
+    """
+    return always_at_most(cube.averaged_kl, cube.time_average_kl, tolerance=1e-14)
+
+
+@claim(
+    "Bayes resolvability",
+    "E time_average_risk ≤ bound_gaussian",
+    Source.PROJECT,
+    sides=("time-average risk", "bound by the best Gaussian", PRIOR),
+)
+def by_gaussian(cube: xr.Dataset) -> list[Judgement]:
+    """The mean risk of the predictives after 0 to n examples is at most the mean divergence of any
+    distribution of weights from the truth, plus its divergence from the prior over n + 1. This takes the
+    best.
+    """
+    return mean_at_most(cube.time_average_risk, cube.bound_gaussian, vacuous_above=cube.prior_kl)
+
+
+@claim(
+    "Bayes resolvability, by a box",
+    "E time_average_risk ≤ bound_box",
+    Source.TALK,
+    sides=("time-average risk", "bound by the best box", PRIOR),
+)
+def by_box(cube: xr.Dataset) -> list[Judgement]:
+    """The mean risk of the predictives after 0 to n examples is bounded through a box of weights around the
+    truth: by their divergence from it, plus the log of one over the box's prior mass, over n + 1.
+    """
+    return mean_at_most(cube.time_average_risk, cube.bound_box, vacuous_above=cube.prior_kl)
+
+
+@claim(
+    "Order of the Bayes bounds",
+    "bound_gaussian ≤ bound_box",
+    Source.PROJECT,
+    sides=("bound by the best Gaussian", "bound by the best box"),
+)
+def order(cube: xr.Dataset) -> list[Judgement]:
+    """The best distribution of weights does at least as well as the prior on the best box."""
+    return always_at_most(cube.bound_gaussian, cube.bound_box)
 
 
 def beside(cube: xr.Dataset, cubes: Iterable[xr.Dataset]) -> xr.Dataset:
@@ -39,47 +90,45 @@ def beside(cube: xr.Dataset, cubes: Iterable[xr.Dataset]) -> xr.Dataset:
     for other in cubes:
         if other.attrs.get("kind") != "risk":
             continue
-        kl = other.kl.expand_dims([name for name in other.kl.coords if name not in other.kl.dims])
+        kl = with_all_axes(other.kl)
         kl = kl.isel(estimator=(kl.estimator == "mdl").values, replicate=(kl.replicate == 0).values)
-        if kl.size:
+        if kl.size and {*kl.dims} - {"estimator", "replicate", "alpha"} <= {*with_all_axes(cube.kl).dims}:
             kl = kl.squeeze(["estimator", "replicate"], drop=True).sel(alpha=2, method="nearest")
             shared = {dim: cube[dim].values.reshape(-1) for dim in kl.dims}
-            matched = kl.drop_vars("alpha").reindex(shared).sel({dim: cube[dim] for dim in kl.dims})
+            matched = kl.reset_coords(drop=True).reindex(shared).sel({dim: cube[dim] for dim in kl.dims})
             found.append(matched.where(cube.kl.notnull()).assign_attrs(alpha=kl.alpha.item()).compute())
     best = max(found, key=lambda kl: int(kl.count()), default=None)
     return cube if best is None else cube.assign(mdl_kl=best)
 
 
-def findings(cube: xr.Dataset) -> list[str]:
-    try:
-        mean = take(cube, "kl", [], {}).mean("seed")
-    except NothingToShow:
-        return []
-
-    def value(name: str) -> str:
-        return number(mean[name].item(), digits=2)
-
-    found = [
-        f"At {briefly(mean)}, the predictive's KL risk is {value('kl')}, "
-        f"and its average over time {value('time_average_risk')}."
-    ]
-    detail = f"The time-averaged estimator's is {value('averaged_kl')}."
-    if mean.bound_box.notnull():
-        found[0] += f" The talk bounds that by {value('bound_box')}."
-        detail += f" The bound by the best Gaussian is {value('bound_gaussian')}."
-    found.append(detail)
-    if "mdl_kl" in cube and cube.mdl_kl.count():
-        pair = take(cube, "mdl_kl", [], {})
-        ratio = pair.mdl_kl.mean() / pair.kl.where(pair.mdl_kl.notnull()).mean()
-        found.append(
-            f"On the same data, MDL with {named('alpha', cube.mdl_kl.alpha)} has {ratio.item():,.2f} times "
-            f"the predictive's KL at {briefly(pair)}; over the grid it has the lower KL in "
-            f"{int((cube.mdl_kl < cube.kl).sum()):,} of {int(cube.mdl_kl.count()):,} cells."
-        )
-    return found
+def _risks(cube: xr.Dataset) -> str:
+    point = take(cube, "kl", [], {})
+    if (kl := estimate(point.kl)).mean.isnull():
+        raise NothingToShow("some seeds lack a value")
+    average = with_interval(estimate(point.time_average_risk))
+    text = f"At {briefly(point)}, the predictive's KL risk is {with_interval(kl)}"
+    return f"{text}, and its average over time {average}."
 
 
-@figure()
+def _bounds(cube: xr.Dataset) -> str:
+    point = take(cube, "kl", [], {})
+    box, gaussian = (float(estimate(point[name]).mean) for name in ("bound_box", "bound_gaussian"))
+    if np.isnan(box + gaussian):
+        raise NothingToShow("some seeds lack a value")
+    return f"The talk bounds that average by {number(box)}, and the best Gaussian by {number(gaussian)}."
+
+
+def _beside_mdl(cube: xr.Dataset) -> str:
+    pair = take(cube, "mdl_kl", [], {})
+    times = pair.mdl_kl.mean() / pair.kl.where(pair.mdl_kl.notnull()).mean()
+    return (
+        f"On the same data, MDL with {named('alpha', cube.mdl_kl.alpha)} has {ratio(times.item(), 3)} times "
+        f"the predictive's KL at {briefly(pair)}; over the grid it has the lower KL in "
+        f"{int((cube.mdl_kl < cube.kl).sum()):,} of {int(cube.mdl_kl.count()):,} cells."
+    )
+
+
+@figure("n")
 def bayes_chain(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """In expectation, the time-averaged estimator's risk ≤ the time-average risk ≤ both bounds. The last
     predictive is not covered by the theorem; the average pays for the early steps.
@@ -114,4 +163,10 @@ def bayes_beside_mdl(cube: xr.Dataset, ax: "Axes", risk: Any = None, **selectors
     finish(ax, "Is MDL as accurate as Bayes?", part.kl, "n", "KL risk (nats)")
 
 
-FIGURES = (bayes_chain, bayes_beside_mdl)
+REPORT = KindReport(
+    claims=(convexity, by_gaussian, by_box, order),
+    findings=each_of(_risks, _bounds, _beside_mdl),
+    figures=(bayes_chain, bayes_beside_mdl),
+    shown=("kl", "time_average_risk", "bound_box"),
+    beside=beside,
+)

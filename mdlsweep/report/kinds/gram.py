@@ -7,91 +7,156 @@ import xarray as xr
 
 from mdlsweep.analysis.cubes import show
 from mdlsweep.analysis.exponent import fit_exponent
-from mdlsweep.report.figures.drawing import GREY, band, curve, figure, finish, number, style, with_slope
-from mdlsweep.report.judging.verdicts import Claim, Judgement, probability_at_least
-from mdlsweep.report.slices import NothingToShow, named, spaced, take
+from mdlsweep.analysis.summary import estimate, estimate_of
+from mdlsweep.report.figures.drawing import (
+    GREY,
+    band,
+    curve,
+    estimate_band,
+    figure,
+    finish,
+    style,
+    with_slope,
+)
+from mdlsweep.report.judging.claims import Source, claim
+from mdlsweep.report.judging.verdicts import (
+    Judgement,
+    explained,
+    probability_at_least,
+)
+from mdlsweep.report.kinds import KindReport, each_of
+from mdlsweep.report.slices import NothingToShow, spaced, take
+from mdlsweep.report.wording import counted, named, number, where, with_interval
 from mdlsweep.theory import concentration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-#: Each claim, with its event and the lower bound on that event's probability.
-CLAIMS = (
-    (Claim("Lemma 1", "P(unrefined vectors are δ-orthonormal) ≥ 1 − CD/(δ²m)"), "lemma1", "lemma1_bound"),
-    (Claim("Lemma 2", "P(max |G − I| ≤ δ) ≥ 1 − C̄D̄/(δ²m)"), "lemma2", "lemma2_bound"),
-    (Claim("Lemma 3", "P(ε₁ ≤ ε, and tr J and β are small) ≥ 1 − C̄D̄³/(ε²m)"), "lemma3", "lemma3_bound"),
-    (
-        Claim("Assumption 1", "P(ε₁ ≤ ε) ≥ 1 − E‖G − I‖²/ε², by the Frobenius norm"),
-        "assumption1",
-        "assumption1_bound_sharp",
-    ),
+
+def _judge(cube: xr.Dataset, event: str, bound: str) -> list[Judgement]:
+    judgements = probability_at_least(cube[f"{event}_probability"], cube.seeds_used, cube[bound])
+    return explained(judgements, {"d ≤ 4, which the paper excludes": cube.d <= 4} if "lemma" in event else {})
+
+
+SIDES = ("share of networks", "lower bound on the probability")
+
+
+@claim("Lemma 1", "P(each inner product is within δ of its limit) ≥ 1 − CD′/(δ²m)", Source.PAPER, sides=SIDES)
+def lemma_1(cube: xr.Dataset) -> list[Judgement]:
+    """For the approximate eigenvectors of Theorem 3, before the paper refines them. D′ counts their pairs.
+    The paper leaves C unnamed, and mdlsweep takes the least that its proof allows.
+    """
+    return _judge(cube, "lemma1", "lemma1_bound")
+
+
+@claim("Lemma 2", "P(max |G − I| ≤ δ) ≥ 1 − C̄D̄/(δ²m)", Source.PAPER, sides=SIDES)
+def lemma_2(cube: xr.Dataset) -> list[Judgement]:
+    """G holds the inner products of the D = d(d + 3)/2 vectors that the code uses, and has D̄ = D(D + 1)/2
+    distinct entries. C̄ is the least constant that the proof allows.
+    """
+    return _judge(cube, "lemma2", "lemma2_bound")
+
+
+@claim(
+    "Lemma 3", "P(ε₁ ≤ ε, tr J ≤ (1 + ε/D̄)d/2 and β ≤ 0.023 + ε/D̄) ≥ 1 − C̄D̄³/(ε²m)", Source.PAPER, sides=SIDES
 )
+def lemma_3(cube: xr.Dataset) -> list[Judgement]:
+    """ε₁ = ‖G − I‖₂ is how far the code's vectors are from orthonormal, J is the second moment of the hidden
+    layer, and β the share of tr J that the code leaves out. This is what makes Theorem 4 free of m.
+    """
+    return _judge(cube, "lemma3", "lemma3_bound")
 
 
-def claims(cube: xr.Dataset) -> list[Judgement]:
-    trials = cube.spectral_deviation.count("seed")
-    return [
-        judgement
-        for claim, event, bound in CLAIMS
-        for judgement in probability_at_least(claim, cube[f"{event}_probability"], trials, cube[bound])
-    ]
+@claim(
+    "Assumption 1",
+    "P(ε₁ ≤ ε) ≥ 1 − E‖G − I‖²/ε²",
+    Source.PROJECT,
+    sides=SIDES,
+    title="A sharper bound for Assumption 1",
+)
+def assumption_1(cube: xr.Dataset) -> list[Judgement]:
+    """Theorem 4 assumes that ε₁ = ‖G − I‖₂ is small. This bound is Markov's, on the Frobenius norm. The
+    paper's own is Lemma 3.
+    """
+    return _judge(cube, "assumption1", "assumption1_bound_sharp")
 
 
-def findings(cube: xr.Dataset) -> list[str]:
-    try:
-        part = take(cube, "assumption1_probability", ["m"], {})
-    except NothingToShow:
-        return []
-    d, epsilon, widest = int(part.d), float(part.epsilon), part.spectral_deviation.isel(m=-1)
-    found = []
-    enough = part.m[part.assumption1_probability >= 0.5]
-    if enough.size and d > 4:
-        paper = number(concentration.lemma3_width(d, epsilon, 0.5), digits=2)
-        sharp = number(concentration.assumption1_width_sharp(d, epsilon, 0.5), digits=2)
-        found.append(
-            f"At d = {d}, m = {show(enough[0])}, {float(part.assumption1_probability.sel(m=enough[0])):.1%} "
-            f"of networks have ε₁ ≤ {show(epsilon)}. To promise 50%, Lemma 3 needs m = {paper}, "
-            f"the sharp bound {sharp}."
-        )
-    if exponent := fit_exponent(part.spectral_deviation, "m"):
-        found.append(f"At d = {d}, ε₁ goes as m to the power {exponent}.")
-    elif widest.notnull().all():
-        found.append(
-            f"At d = {d}, m = {show(widest.m)}, ε₁ averages {number(float(widest.mean()), digits=2)}."
-        )
-    return found
+#: Each event, with the lower bound on its probability.
+EVENTS = {
+    "Lemma 1": ("lemma1", "lemma1_bound"),
+    "Lemma 2": ("lemma2", "lemma2_bound"),
+    "Lemma 3": ("lemma3", "lemma3_bound"),
+    "Assumption 1": ("assumption1", "assumption1_bound_sharp"),
+}
 
 
-@figure(along="m")
+def _enough_width(cube: xr.Dataset) -> str:
+    part = take(cube, "assumption1_probability", ["m"], {})
+    enough = np.flatnonzero((part.assumption1_probability >= 0.5).values & (part.m.values < np.inf))
+    if not enough.size or part.d <= 4:
+        raise NothingToShow("no width here is enough")
+    point, d, epsilon = part.isel(m=enough[0]), int(part.d), float(part.epsilon)
+    networks = int(point.seeds_used)
+    return (
+        f"At d = {d}, m = {show(point.m)}, {round(float(point.assumption1_probability) * networks):,} of "
+        f"{counted(networks, 'network')} have ε₁ ≤ {show(epsilon)}. To promise half, Lemma 3 needs "
+        f"m = {number(concentration.lemma3_width(d, epsilon, 0.5))}, "
+        f"the sharp bound {number(concentration.assumption1_width_sharp(d, epsilon, 0.5))}."
+    )
+
+
+def _rate(cube: xr.Dataset) -> str:
+    deviation = take(cube, "spectral_deviation", ["m"], {}).spectral_deviation
+    if exponent := fit_exponent(deviation, "m"):
+        return f"At {where(deviation)}, ε₁ goes as m to the power {exponent}."
+    if (found := estimate(first := deviation.isel(m=0))).mean.isnull():
+        raise NothingToShow("some seeds lack a value")
+    return f"At {where(first)}, ε₁ averages {with_interval(found)}."
+
+
+@figure("m")
 def probability_against_m(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The share of seeds in which each event occurs, with 95% Clopper–Pearson intervals, and the lower bound
     on its probability (dashed), continued past the grid. The horizontal distance is the slack in width.
     """
     shown = take(cube, "lemma2_probability", ["m"], selectors)
     part = take(shown, "assumption1_probability", ["m"], {})
-    d, smallest = int(part.d), float(part.m[0])
+    d, finite = int(part.d), part.m.values[part.m.values < np.inf]
+    if not finite.size:
+        raise NothingToShow("there is no finite width")
     last = concentration.lemma3_width(d, float(part.epsilon), 0.98)
-    widths = np.geomspace(smallest, np.nanmax([last, 10.0 * float(part.m[-1])]), 200).round()
-    for index, (claim, event, bound) in enumerate(CLAIMS):
-        seen, low, high = (part[f"{event}_probability{end}"] for end in ("", "_low", "_high"))
-        band(ax, part.m, seen, low, high, claim.name, **style(index))
+    widths = np.geomspace(finite[0], np.nanmax([last, 10.0 * finite[-1]]), 200).round()
+    for index, (name, (event, bound)) in enumerate(EVENTS.items()):
+        estimate_band(ax, part.m, estimate_of(part, f"{event}_probability"), name, **style(index))
         threshold = float(part.delta if "delta" in cube[bound].coords else part.epsilon)
         label = "its sharp bound" if bound.endswith("sharp") else "its bound"
         least = getattr(concentration, bound)(d, widths, threshold)
         band(ax, widths, least, label=label, linestyle="--", **style(index))
     ax.set_ylim(-0.03, 1.03)
-    finish(ax, "How wide must the network be for G to concentrate?", part, "m", "probability", log="x")
+    shown = part.spectral_deviation
+    finish(ax, "How wide must the network be for G to concentrate?", shown, "m", "probability", log="x")
 
 
-@figure(along="m")
+@figure("m")
 def epsilon1_against_m(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The mean of ε₁ = ‖G − I‖₂ should fall like 1/√m. Theorem 4 applies to a network only if ε₁ < 1."""
     deviation = take(cube, "spectral_deviation", ["d", "m"], selectors).spectral_deviation
     for index, d in enumerate(spaced(deviation.d, 4)):
-        label = with_slope(named("d", d), fit_exponent(deviation.sel(d=d), "m"))
-        curve(ax, deviation.sel(d=d), "m", label, **style(index))
+        one = take(deviation.to_dataset(), "spectral_deviation", ["m"], {"d": d}).spectral_deviation
+        curve(
+            ax,
+            one.where(one.m < np.inf),
+            "m",
+            with_slope(named("d", d), fit_exponent(one, "m")),
+            **style(index),
+        )
     ax.axhline(1, color=GREY, linestyle="--", linewidth=1, label="ε₁ = 1")
     finish(ax, "How fast does G approach the identity?", deviation, "m", "ε₁ = ‖G − I‖₂")
 
 
-FIGURES = (probability_against_m, epsilon1_against_m)
+REPORT = KindReport(
+    claims=(lemma_1, lemma_2, lemma_3, assumption_1),
+    findings=each_of(_enough_width, _rate),
+    figures=(probability_against_m, epsilon1_against_m),
+    shown=("spectral_deviation",),
+)

@@ -6,15 +6,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
+from mdlsweep.analysis.summary import estimate
 from mdlsweep.errors import SweepError
-from mdlsweep.report.figures.drawing import COLOURS, band, curve, estimate, figure, finish, number, style
-from mdlsweep.report.kinds.regression import LINES, bound_terms, chain_claims, mark, risk_chain
+from mdlsweep.report.figures.drawing import (
+    COLOURS,
+    band,
+    curve,
+    figure,
+    finish,
+    style,
+)
+from mdlsweep.report.kinds import KindReport, each_of, regression
+from mdlsweep.report.kinds.regression import LINES, mark
 from mdlsweep.report.slices import NothingToShow, briefly, take
+from mdlsweep.report.wording import ratio, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-claims = chain_claims
 
 #: How many designs the findings describe.
 MOST = 3
@@ -22,7 +30,7 @@ MOST = 3
 
 def _least(data: xr.DataArray) -> tuple[int, float] | None:
     """The D at which the mean is least, and that mean."""
-    mean, _, _ = estimate(data)
+    mean = estimate(data).mean.values
     if np.isnan(mean).all():
         return None
     return int(data.directions[np.nanargmin(mean)]), float(np.nanmin(mean))
@@ -30,7 +38,7 @@ def _least(data: xr.DataArray) -> tuple[int, float] | None:
 
 def _curve_with_least(ax: "Axes", data: xr.DataArray, label: str, **line: Any) -> None:
     if least := _least(data):
-        label += f":\nleast at D = {least[0]:,}"
+        label += f": least at D = {least[0]:,}"
         ax.plot(*least, marker="*", markersize=13, color=line["color"], markeredgecolor="white", zorder=3)
     curve(ax, data, "directions", label, **line)
 
@@ -44,7 +52,7 @@ def _finish(ax: "Axes", title: str, shown: xr.DataArray, y: str) -> None:
         ax.set_ylim(ax.dataLim.minposy / 2, ceiling)
 
 
-@figure(along="directions")
+@figure("directions")
 def beta_against_directions(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """β_D is the share of tr J that lies outside the D coded directions. Corollary 1 pays 2β_D tr J/σ² for
     it at every n, so the bound is small only if the spectrum falls quickly. At a design's rank β_D is 0,
@@ -62,7 +70,7 @@ def beta_against_directions(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> N
     ax.set_ylim(max(ax.get_ylim()[0], 1e-6 * float(part.beta.max())), 2 * float(part.beta.max()))
 
 
-@figure(along="directions")
+@figure("directions")
 def risk_against_directions(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """Each further direction lengthens the code and leaves less out. A star marks the least value of each
     curve. The bounds must cover every target of norm at most 1, and the risk is that of one target.
@@ -71,8 +79,8 @@ def risk_against_directions(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> N
     for name in ("bound", "bound_sharp"):
         _curve_with_least(ax, part[name], **LINES[name])
     _curve_with_least(ax, part.risk, "risk", **style(0))
-    curve(ax, part.null_risk.broadcast_like(part.directions), "directions", **LINES["null_risk"])
-    mark(ax, part.assign(even_axes=0), "risk", "directions")
+    regression.bound_lines(ax, part, "directions", "null_risk", "worst_null_risk")
+    mark(ax, part, "risk", "directions")
     _finish(ax, "How many directions are worth coding?", part.risk, "nats per example")
 
 
@@ -83,7 +91,7 @@ def _of_design(cube: xr.Dataset, design: str) -> xr.Dataset:
     return take(cube, "risk", ["directions"], {"design": design})
 
 
-@figure(along="design")
+@figure("design")
 def directions_by_design(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The risk (solid) and the paper's bound (dashed) of each design, for its response if it has one.
     A star marks the D that minimises each.
@@ -94,19 +102,16 @@ def directions_by_design(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None
             part, line = _of_design(shared, design), style(index)
             _curve_with_least(ax, part.risk, f"{design}, {part.target.item()}", **line)
             _curve_with_least(ax, part.bound, "its bound", color=line["color"], linestyle="--")
-            mark(ax, part.assign(even_axes=0), "risk", "directions")
+            mark(ax, part, "risk", "directions")
     title = "Does the bound choose the same D as the risk?"
     _finish(ax, title, shared.risk, "nats per example")
-
-
-FIGURES = (beta_against_directions, risk_against_directions, directions_by_design, risk_chain, bound_terms)
 
 
 def _void_bounds(cube: xr.Dataset) -> list[str]:
     if "response" not in cube.target.values:
         return []
     norm = cube.target_norm.sel(target="response")
-    void = [f"{each.design.item()} ({number(float(each), digits=3)})" for each in norm if each >= 1]
+    void = [f"{each.design.item()} ({ratio(float(each), 3)})" for each in norm if each >= 1]
     reason = "the best linear fit is outside the unit ball, so Theorem 5 does not apply"
     return [f"‖ṽ‖ ≥ 1 voids the bound for the response of {', '.join(void)}: {reason}."] if void else []
 
@@ -120,16 +125,32 @@ def _best_directions(cube: xr.Dataset, design: str) -> list[str]:
 
     least = {name: best for name in ("risk", "bound") if (best := _least(part[name]))}
     clauses = []
-    for name, (D, value) in least.items():
+    for name, (D, _) in least.items():
+        value = with_interval(estimate(part[name].sel(directions=D)))
         edge = ", the largest swept" if swept[-1] == D and part.beta.sel(directions=D) > 0 else ""
         if len(swept) == 1:
-            clauses.append(f"the {name} is {number(value, digits=2)} at D = {D:,}")
+            clauses.append(f"the {name} is {value} at D = {D:,}")
         else:
-            clauses.append(f"the {name} is least at D = {D:,} ({number(value, digits=2)}{edge})")
-    return [f"With {briefly(part.risk)}, {' and '.join(clauses)}."] if clauses else []
+            clauses.append(f"the {name} is least at D = {D:,}{edge}: {value}")
+    return [f"With {briefly(part.risk)}, {'; '.join(clauses)}."] if clauses else []
 
 
 def findings(cube: xr.Dataset) -> list[str]:
     """Each bound that ‖ṽ‖ ≥ 1 voids, then for each design the D that minimises the risk and the bound."""
     best = [line for design in cube.design.values[:MOST] for line in _best_directions(cube, design)]
-    return _void_bounds(cube) + best
+    lines = _void_bounds(cube) + best
+    return [*lines[:1], *each_of(regression.against_zero)(cube), *lines[1:]]
+
+
+REPORT = KindReport(
+    claims=regression.CLAIMS,
+    findings=findings,
+    figures=(
+        beta_against_directions,
+        risk_against_directions,
+        directions_by_design,
+        regression.risk_chain,
+        regression.bound_terms,
+    ),
+    shown=("risk", "bound", "bound_sharp", "null_risk"),
+)

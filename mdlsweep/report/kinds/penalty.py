@@ -1,14 +1,29 @@
 """The report on penalised likelihood. Only risk-valid penalties get verdicts; the others are measured."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import xarray as xr
 
-from mdlsweep.report.figures.drawing import GREY, band, curve, figure, finish, number, style
-from mdlsweep.report.judging.verdicts import Claim, Judgement, Verdict, mean_at_most, probability_at_least
-from mdlsweep.report.slices import NothingToShow, briefly, named, take
+from mdlsweep.analysis.summary import estimate
+from mdlsweep.report.figures.drawing import (
+    GREY,
+    band,
+    curve,
+    estimate_band,
+    figure,
+    finish,
+    style,
+)
+from mdlsweep.report.judging.claims import Source, claim
+from mdlsweep.report.judging.verdicts import (
+    Judgement,
+    explained,
+    mean_at_most,
+    probability_at_least,
+)
+from mdlsweep.report.kinds import KindReport, each_of
+from mdlsweep.report.slices import NothingToShow, briefly, take
+from mdlsweep.report.wording import counted, named, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,15 +31,11 @@ if TYPE_CHECKING:
 RISK_VALID = ["l1", "ridge"]
 NAMES = {"l1": "ℓ₁", "ridge": "ridge", "ridge_code": "ridge as a code", "bic": "BIC", "fisher": "Fisher"}
 
-_LEVEL = "with probability at least 1 − δ, for ℓ₁ and ridge"
-VALIDITY = Claim("Risk validity", "E least_discrepancy ≥ 0, for ℓ₁ and ridge")
-RISK = Claim("Risk by resolvability", "E loss ≤ E resolvability, for ℓ₁ and ridge")
-UNIFORM = Claim("Confidence, every estimate", f"least_discrepancy ≥ −2 log(1/δ) {_LEVEL}")
-CONFIDENCE = {
-    "": Claim("Confidence, minimiser", f"loss ≤ bound {_LEVEL}"),
-    "_overfit": Claim("Confidence, over-fit", f"loss_overfit ≤ bound_overfit {_LEVEL}"),
-    "_observable": Claim("Confidence, observable", f"loss ≤ bound_observable {_LEVEL}"),
-}
+FEW = 10
+RARE = (
+    "nearly every seed's estimate is 0, so rare seeds carry the mean loss and its interval cannot be trusted"
+)
+COVERED = ("share of seeds covered", "1 − δ")
 
 
 def informative(cube: xr.Dataset, bound: str) -> xr.DataArray:
@@ -32,58 +43,130 @@ def informative(cube: xr.Dataset, bound: str) -> xr.DataArray:
     return (cube[bound] <= cube.null_loss).where(cube[bound].notnull())
 
 
-def coverage_claim(claim: Claim, cube: xr.Dataset, coverage: str, bound: str) -> list[Judgement]:
+def coverage_at_least(cube: xr.Dataset, coverage: str, bound: str) -> list[Judgement]:
     """The bound holds with probability 1 − δ. Unless violated, it is vacuous if it is so for most seeds."""
-    (judgement,) = probability_at_least(claim, cube[coverage], cube.seeds_used, 1 - cube.delta)
     share = informative(cube, bound)
-    vacuous = (2 * share.sum("seed") < share.count("seed")) & (judgement.verdict != Verdict.VIOLATED)
-    return [replace(judgement, verdict=judgement.verdict.where(~vacuous, Verdict.VACUOUS.value))]
+    vacuous = 2 * share.sum("seed") < share.count("seed")
+    return probability_at_least(cube[coverage], cube.seeds_used, 1 - cube.delta, vacuous=vacuous)
 
 
-def claims(cube: xr.Dataset) -> list[Judgement]:
-    cube = cube.isel(penalty=cube.penalty.isin(RISK_VALID).values)
-    resolvability = cube.resolvability + cube.duality_gap / cube.n
-    found = [
-        *mean_at_most(VALIDITY, 0.0, cube.least_discrepancy, ratio=False),
-        *mean_at_most(RISK, cube.loss, resolvability, vacuous_above=cube.null_loss),
-        *probability_at_least(UNIFORM, cube.coverage_uniform, cube.seeds_used, 1 - cube.delta),
-    ]
-    for suffix, claim in CONFIDENCE.items():
-        found += coverage_claim(claim, cube, f"coverage{suffix}", f"bound{suffix}")
-    return found
+def _valid(cube: xr.Dataset) -> xr.Dataset:
+    return cube.isel(penalty=cube.penalty.isin(RISK_VALID).values)
 
 
-def _listed(values: xr.DataArray, text: Any) -> str:
-    pairs = zip(values.penalty.values, values.values, strict=True)
-    return ", ".join(f"{text(value)} ({NAMES[name]})" for name, value in pairs if np.isfinite(value))
+def _mostly_zero(cube: xr.Dataset) -> xr.DataArray:
+    """Where nearly every seed's estimate is exactly 0. The few others can carry most of the mean loss."""
+    seeds, others = cube["size"].count("seed"), (cube["size"] > 0).sum("seed")
+    return (others < FEW) & (2 * others < seeds)
 
 
-def findings(cube: xr.Dataset) -> list[str]:
-    try:
-        kl = take(cube, "kl", ["penalty"], {}).kl.mean("seed")
-    except NothingToShow:
-        return []
-    found = [f"At {briefly(kl)}, mean KL is {_listed(kl, lambda value: number(value, digits=2))}."]
-    loosest, valid = cube.isel(delta=-1), cube.penalty.isin(RISK_VALID).values
-    at = named("delta", loosest.delta)
-    if loosest.loss.isel(penalty=valid).count():
-        best, observable, overfit = (
-            informative(loosest.isel(penalty=valid), bound).mean().item()
-            for bound in ("bound", "bound_observable", "bound_overfit")
-        )
-        found.append(
-            f"For the risk-valid penalties at {at}, the confidence bound is below the loss of predicting 0 "
-            f"in {best:.0%} of cells, its observable form in {observable:.0%}, and the bound on least "
-            f"squares in {overfit:.0%}; elsewhere they are vacuous."
-        )
-    others = loosest.coverage_uniform.isel(penalty=~valid)
-    if others.count():
-        least = others.min([dim for dim in others.dims if dim != "penalty"])
-        found.append(
-            f"No theorem covers the other penalties, so they have no verdict. At {at}, their lowest measured "
-            f"coverage of every estimate at once is {_listed(least, '{:.0%}'.format)}."
-        )
-    return found
+@claim("Risk validity", "E min T ≥ 0", Source.TALK, sides=("0", "least discrepancy"))
+def validity(cube: xr.Dataset) -> list[Judgement]:
+    """For the ℓ₁ and ridge penalties. T is an estimate's discrepancy: its log likelihood ratio plus its
+    penalty, minus n times its loss. The minimum is over all estimates.
+    """
+    return mean_at_most(0.0, _valid(cube).least_discrepancy, ratio=False)
+
+
+@claim(
+    "Risk by resolvability",
+    "E loss ≤ E resolvability",
+    Source.TALK,
+    sides=("loss", "resolvability", "loss of predicting 0"),
+)
+def by_resolvability(cube: xr.Dataset) -> list[Judgement]:
+    """For the ℓ₁ and ridge penalties. The loss is Bhattacharyya's on the training inputs. The index of
+    resolvability is the least, over all weights, of their divergence from the truth plus their penalty over
+    n.
+    """
+    valid = _valid(cube)
+    bound = valid.resolvability + valid.duality_gap / valid.n
+    judgements = mean_at_most(valid.loss, bound, vacuous_above=valid.null_loss)
+    return explained(judgements, remarks={RARE: _mostly_zero(valid)})
+
+
+@claim("Confidence, every estimate", "P(min T ≥ −2 log(1/δ)) ≥ 1 − δ", Source.TALK, sides=COVERED)
+def every_estimate(cube: xr.Dataset) -> list[Judgement]:
+    """For the ℓ₁ and ridge penalties, the confidence bound holds for all estimates at once. The talk prints
+    log(1/δ), which is false; the factor 2 is what its proof gives.
+    """
+    valid = _valid(cube)
+    return probability_at_least(valid.coverage_uniform, valid.seeds_used, 1 - valid.delta)
+
+
+@claim(
+    "Confidence, minimiser",
+    "P(loss ≤ (log likelihood ratio + penalty + 2 log(1/δ))/n) ≥ 1 − δ",
+    Source.TALK,
+    sides=COVERED,
+)
+def minimiser(cube: xr.Dataset) -> list[Judgement]:
+    """For the estimate that minimises the ℓ₁ or ridge criterion. A confidence bound counts as vacuous where,
+    for most seeds, it is above the loss of predicting 0.
+    """
+    return coverage_at_least(_valid(cube), "coverage", "bound")
+
+
+@claim("Confidence, over-fit", "P(loss_overfit ≤ bound_overfit) ≥ 1 − δ", Source.TALK, sides=COVERED)
+def over_fit(cube: xr.Dataset) -> list[Judgement]:
+    """The same bound for least squares, which ignores the penalty."""
+    return coverage_at_least(_valid(cube), "coverage_overfit", "bound_overfit")
+
+
+@claim("Confidence, observable", "P(loss ≤ bound_observable) ≥ 1 − δ", Source.TALK, sides=COVERED)
+def observable(cube: xr.Dataset) -> list[Judgement]:
+    """The bound for the minimiser, in a form that needs only the data and σ."""
+    return coverage_at_least(_valid(cube), "coverage_observable", "bound_observable")
+
+
+def _kl(cube: xr.Dataset) -> str:
+    part = take(cube, "kl", ["penalty"], {})
+    listed = []
+    for one, name, _ in _each(part):
+        if (found := estimate(one.kl)).mean.notnull():
+            listed.append(f"{with_interval(found.doubting(_mostly_zero(one)))} for {name}")
+    if not listed:
+        raise NothingToShow("some seeds lack a value")
+    return f"At {briefly(part.kl)}, mean KL is {', '.join(listed)}."
+
+
+def _rare_seeds(cube: xr.Dataset) -> str:
+    if not (points := int(_mostly_zero(cube).sum())):
+        raise NothingToShow("no estimate is mostly 0")
+    return f"At {points:,} of {counted(int(cube.loss.notnull().any('seed').sum()), 'grid point')} {RARE}."
+
+
+def _informative(cube: xr.Dataset) -> str:
+    loosest = _valid(cube.isel(delta=-1))
+    if not (cells := int(loosest.loss.count())):
+        raise NothingToShow("no penalty here is risk valid")
+    best, observed, overfit = (
+        int(informative(loosest, bound).sum()) for bound in ("bound", "bound_observable", "bound_overfit")
+    )
+    return (
+        f"For the risk-valid penalties at {named('delta', loosest.delta)}, the confidence bound is below "
+        f"the loss of predicting 0 in {best:,} of {counted(cells, 'cell')}, its observable form in "
+        f"{observed:,}, and the bound on least squares in {overfit:,}; elsewhere they are vacuous."
+    )
+
+
+def _uncovered(cube: xr.Dataset) -> str:
+    loosest = cube.isel(delta=-1, penalty=~cube.penalty.isin(RISK_VALID).values)
+    listed = []
+    for one, name, _ in _each(loosest):
+        if one.coverage_uniform.count():
+            least = one.isel(one.coverage_uniform.argmin(...))
+            seeds = int(least.seeds_used)
+            listed.append(
+                f"{round(float(least.coverage_uniform) * seeds):,} of {counted(seeds, 'seed')} for {name}"
+            )
+    if not listed:
+        raise NothingToShow("every penalty here is risk valid")
+    return (
+        f"No theorem covers the other penalties, so they have no verdict. "
+        f"At {named('delta', loosest.delta)}, "
+        f"their lowest measured coverage of every estimate at once is {', '.join(listed)}."
+    )
 
 
 def _each(part: xr.Dataset) -> list[tuple[xr.Dataset, str, dict[str, Any]]]:
@@ -98,14 +181,14 @@ def _null(ax: "Axes", part: xr.Dataset) -> None:
     curve(ax, part.null_loss, "n", "predicting 0", color=GREY, linestyle="--")
 
 
-@figure()
+@figure("n", "penalty")
 def penalty_risk(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """Each penalty's loss (solid) and its index of resolvability (dotted, where it is positive). The index
     is a proven bound on the mean loss for ℓ₁ and ridge only.
     """
     part = take(cube, "loss", ["n", "penalty"], selectors)
     for one, label, line in _each(part):
-        curve(ax, one.loss, "n", label, **line)
+        estimate_band(ax, one.n, estimate(one.loss).doubting(_mostly_zero(one)), label, **line)
         index = one.resolvability.where(one.resolvability.mean("seed") > 0)
         curve(ax, index, "n", None, color=line["color"], linestyle=":")
     ax.plot([], [], color="black", linestyle=":", label="index of resolvability")
@@ -113,7 +196,7 @@ def penalty_risk(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     finish(ax, "Does the index of resolvability control the loss?", part.loss, "n", "nats per example")
 
 
-@figure()
+@figure("n", "penalty")
 def penalty_bounds(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The confidence bounds of one penalty, and the losses that they cover. The observable bound pays about
     1/√n for not knowing the size of the noise. Above the dashed line a bound is vacuous.
@@ -134,7 +217,7 @@ def penalty_bounds(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     finish(ax, "How tight are the confidence bounds?", part.bound, "n", "nats per example")
 
 
-@figure()
+@figure("n", "penalty")
 def penalty_coverage(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The share of seeds in which the confidence bound holds for every estimate at once, with 95%
     Clopper–Pearson intervals. Only ℓ₁ and ridge are proved to stay above the dashed line.
@@ -148,4 +231,10 @@ def penalty_coverage(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     finish(ax, "How often does the confidence bound hold?", shown, "n", "coverage", log="x")
 
 
-FIGURES = (penalty_risk, penalty_bounds, penalty_coverage)
+REPORT = KindReport(
+    claims=(validity, by_resolvability, every_estimate, minimiser, over_fit, observable),
+    findings=each_of(_kl, _rare_seeds, _informative, _uncovered),
+    figures=(penalty_risk, penalty_bounds, penalty_coverage),
+    shown=("loss", "resolvability", "null_loss"),
+    rare=lambda cube: dict.fromkeys(("loss", "risk", "kl"), _mostly_zero(cube)),
+)

@@ -1,4 +1,4 @@
-"""The chain risk ≤ redundancy ≤ resolvability ≤ bound, link by link, for `risk` and `linear` cubes.
+"""What the reports on regression share: the chain risk ≤ redundancy ≤ resolvability ≤ bound, link by link.
 
 The theorems are about the exact minimiser. The point found costs at most `optimality_gap` nats more, so
 each bound past Theorem 1 gains gap/n, which is 0 wherever the search is proved optimal.
@@ -9,11 +9,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
+from mdlsweep.analysis.cubes import DRAWS, axis_of, skip_marks, skipped
 from mdlsweep.analysis.exponent import fit_exponent
-from mdlsweep.analysis.summary import seed_means
-from mdlsweep.report.figures.drawing import GREY, curve, estimate, figure, finish, number, style, with_slope
-from mdlsweep.report.judging.verdicts import Claim, Judgement, always_at_most, event_at_least, mean_at_most
+from mdlsweep.analysis.summary import estimate
+from mdlsweep.report.figures.drawing import (
+    GREY,
+    curve,
+    figure,
+    finish,
+    key,
+    style,
+    with_slope,
+)
+from mdlsweep.report.judging.claims import Source, claim
+from mdlsweep.report.judging.verdicts import (
+    Judgement,
+    always_at_most,
+    event_at_least,
+    explained,
+    mean_at_most,
+)
 from mdlsweep.report.slices import NothingToShow, briefly, take
+from mdlsweep.report.wording import counted, ratio, with_interval
 from mdlsweep.theory.bounds import discrepancy_floor
 
 if TYPE_CHECKING:
@@ -21,105 +38,256 @@ if TYPE_CHECKING:
 
 MISSPECIFIED = ["misspecified", "response"]
 
-THEOREM_1 = Claim("Theorem 1", "E risk ≤ E redundancy")
-RESOLVABILITY = Claim("Resolvability", "E redundancy ≤ resolvability, eq. (7)")
-THEOREM_2 = Claim("Theorem 2", "E redundancy ≤ bound, for the code on exact eigenvectors")
-COROLLARY_1 = Claim("Corollary 1", "E risk ≤ bound, for the code on exact eigenvectors")
-THEOREM_4 = Claim("Theorem 4", "E risk ≤ bound, for the code on approximate eigenvectors, if ε₁ < 1")
-THEOREM_5 = Claim("Theorem 5", "E risk ≤ bound, with its KL term, for a target outside the model")
-OTHER_CODES = Claim("Other codes", "E risk ≤ bound, for codes other than the paper's two")
-SHARP = Claim("Sharp bound", "resolvability ≤ bound_sharp")
-CONFIDENCE = Claim("Confidence bound", "risk ≤ redundancy + α log(1/δ)/n with probability at least 1 − δ")
-
-
-def chain_claims(cube: xr.Dataset) -> list[Judgement]:
-    """Theorems 1, 2, 4 and 5, Corollary 1, the sharp bound and the talk's confidence bound."""
-    network = cube.attrs["kind"] == "risk"
-    exact = cube.estimator == ("mdl_exact" if network else "mdl")
-    approximate = (cube.estimator == "mdl") & network
-    inside = ~cube.target.isin(MISSPECIFIED)
-    every = xr.ones_like(inside)
-
-    def part(estimators: xr.DataArray, targets: xr.DataArray) -> xr.Dataset:
-        needed = ["risk", "risk_mc_error", "redundancy", "bound", "optimality_gap", "worst_null_risk"]
-        return cube[needed].isel(estimator=estimators.values, target=targets.values)
-
-    def risk_below(claim: Claim, cells: xr.Dataset, bound: xr.DataArray) -> list[Judgement]:
-        return mean_at_most(
-            claim, cells.risk, bound, error=cells.risk_mc_error, vacuous_above=cells.worst_null_risk
-        )
-
-    def theorem(claim: Claim, cells: xr.Dataset) -> list[Judgement]:
-        return risk_below(claim, cells, cells.bound + _gap(cells))
-
-    eigen, others = part(exact, inside), ~(exact | approximate)
-    # The event whose share over seeds and replicates is the cube's `coverage`.
-    covered = (cube.discrepancy >= discrepancy_floor(cube.alpha, cube.delta)).where(
-        cube.discrepancy.notnull()
-    )
-    return [
-        *risk_below(THEOREM_1, cube, cube.redundancy),
-        *mean_at_most(
-            RESOLVABILITY, cube.redundancy, cube.resolvability + _gap(cube), error=cube.kl_mc_error
-        ),
-        *mean_at_most(THEOREM_2, eigen.redundancy, eigen.bound + _gap(eigen)),
-        *theorem(COROLLARY_1, eigen),
-        *(theorem(THEOREM_4, part(approximate, inside)) if network else []),
-        *theorem(THEOREM_5, part(~others, ~inside)),
-        *(theorem(OTHER_CODES, part(others, every)) if others.any() else []),
-        *always_at_most(SHARP, cube.resolvability, cube.bound_sharp, vacuous_above=cube.worst_null_risk),
-        *event_at_least(CONFIDENCE, covered, 1 - cube.delta),
-    ]
+WORST_NULL = "worst risk of predicting 0"
+CODE_TERMS = "αD(log n + 1)/2n + (α/n) Σ (log cᵢ + 1/(cᵢ√n))"
 
 
 def _gap(cube: xr.Dataset) -> xr.DataArray:
     return cube.optimality_gap.fillna(0) / cube.n
 
 
-def chain_findings(cube: xr.Dataset) -> list[str]:
-    """How far the bound is from the risk on the default slice, and which link is the loosest."""
-    try:
-        point = take(cube, "risk", [], {})
-    except NothingToShow:
-        return []
-    names = ["risk", "redundancy", "resolvability", "bound", "bound_tail", "bound_sharp"]
-    mean = {name: float(seed_means(point[name]).values.mean()) for name in names}
-    if np.isnan(mean["risk"]):
-        return []
-    found = [f"Mean risk is {number(mean['risk'], digits=2)} at {briefly(point.risk)}."]
-    bounds = {"the paper's bound": mean["bound"], "the sharp bound": mean["bound_sharp"]}
-    if mean["risk"] > 0 and (known := {name: value for name, value in bounds.items() if np.isfinite(value)}):
-        slacks = (f"{name} is {_times(value / mean['risk'])} that" for name, value in known.items())
-        found[0] += f" {'; '.join(slacks).capitalize()}."
-    if min(mean[name] for name in names[:4]) > 0 and np.isfinite(mean["bound"]):
-        found.append(
-            f"The paper's slack there is {_times(mean['redundancy'] / mean['risk'])} from risk to "
-            f"redundancy, {_times(mean['resolvability'] / mean['redundancy'])} on to resolvability, and "
-            f"{_times(mean['bound'] / mean['resolvability'])} on to the bound, "
-            f"which is {mean['bound_tail'] / mean['bound']:.1%} tail term."
-        )
+def _is_network(cube: xr.Dataset) -> bool:
+    return bool(cube.attrs["kind"] == "risk")
+
+
+def _on_eigenvectors(cube: xr.Dataset) -> list[str]:
+    return ["mdl_exact" if _is_network(cube) else "mdl"]
+
+
+def _papers_codes(cube: xr.Dataset) -> list[str]:
+    return ["mdl", *_on_eigenvectors(cube)]
+
+
+def _part(cube: xr.Dataset, estimators: xr.DataArray, targets: xr.DataArray | None = None) -> xr.Dataset:
+    return cube.isel(estimator=estimators.values, target=slice(None) if targets is None else targets.values)
+
+
+def _lacking(values: xr.DataArray) -> xr.DataArray:
+    """The estimators that have none of the values."""
+    return values.isnull().all([dim for dim in values.dims if dim != "estimator"])
+
+
+def _codes(cube: xr.Dataset) -> xr.Dataset:
+    """The estimators that minimise a description length, which are those with a redundancy."""
+    return _part(cube, ~_lacking(cube.redundancy) | cube.estimator.isin(_papers_codes(cube)))
+
+
+def _risk_below(cube: xr.Dataset, bound: xr.DataArray) -> list[Judgement]:
+    return mean_at_most(cube.risk, bound, error=cube.risk_mc_error, vacuous_above=cube.worst_null_risk)
+
+
+def _conditions(cube: xr.Dataset) -> dict[str, xr.DataArray]:
+    """Why the paper's bound may not exist for a network."""
+    found = {}
+    if "epsilon1" in cube:
+        found["ε₁ ≥ 1"] = (cube.epsilon1 >= 1) & cube.estimator.isin(["mdl", "mdl_odd"])
+    if "target_norm" in cube:
+        found["the target is outside the unit ball"] = (cube.target_norm >= 1) & cube.bound.isnull()
     return found
 
 
-def _times(ratio: float) -> str:
-    return f"{number(ratio, digits=2)}×"
+def _theorem(cube: xr.Dataset) -> list[Judgement]:
+    return explained(_risk_below(cube, cube.bound + _gap(cube)), _conditions(cube))
 
 
-def mark(ax: "Axes", part: xr.Dataset, name: str, along: str) -> None:
-    """On the curve of `name`, ring the points with unproved cells and cross each change of parity."""
-    x, (y, _, _) = part[along].values.astype(float), estimate(part[name])
+@claim("Theorem 1", "E risk ≤ E redundancy", Source.PAPER, sides=("risk", "redundancy", WORST_NULL))
+def theorem_1(cube: xr.Dataset) -> list[Judgement]:
+    """The risk is the Rényi divergence of order 1 − 1/α between the truth and the estimate. The redundancy is
+    how much longer, per example, the two-stage description of the data is than the truth's, with the
+    estimate's code length L counted α times. The theorem is Barron and Cover's, and covers any code.
+    """
+    codes = _codes(cube)
+    return _risk_below(codes, codes.redundancy)
+
+
+@claim("Resolvability", "E redundancy ≤ KL + αL/n", Source.PAPER, sides=("redundancy", "resolvability"))
+def resolvability(cube: xr.Dataset) -> list[Judgement]:
+    """Eq. (7). The right side is the resolvability: the Kullback–Leibler divergence and the code length L
+    of one grid point close to the truth.
+    """
+    codes = _codes(cube)
+    return mean_at_most(codes.redundancy, codes.resolvability + _gap(codes), error=codes.kl_mc_error)
+
+
+def _exact(cube: xr.Dataset) -> xr.Dataset:
+    return _part(cube, cube.estimator.isin(_on_eigenvectors(cube)), ~cube.target.isin(MISSPECIFIED))
+
+
+@claim(
+    "Theorem 2",
+    f"E redundancy ≤ {CODE_TERMS} + 2β tr J/σ²",
+    Source.PAPER,
+    sides=("redundancy", "the paper's bound"),
+)
+def theorem_2(cube: xr.Dataset) -> list[Judgement]:
+    """For the code on the D leading eigenvectors of J, the second moment of the features. With J's
+    eigenvalues μᵢ, cᵢ = √(μᵢ/ασ²), and β is the share of tr J that the code leaves out.
+    """
+    cells = _exact(cube)
+    return explained(mean_at_most(cells.redundancy, cells.bound + _gap(cells)), _conditions(cells))
+
+
+BOUNDED_RISK = ("risk", "the paper's bound", WORST_NULL)
+
+
+@claim("Corollary 1", f"E risk ≤ {CODE_TERMS} + 2β tr J/σ²", Source.PAPER, sides=BOUNDED_RISK)
+def corollary_1(cube: xr.Dataset) -> list[Judgement]:
+    """Theorems 1 and 2 together: the risk of the code on exact eigenvectors, for any target with ‖v*‖ ≤ 1."""
+    return _theorem(_exact(cube))
+
+
+@claim(
+    "Theorem 4",
+    f"E risk ≤ {CODE_TERMS} + 2(1 + ε₁)(β + ε₁/(1 − ε₁)) tr J/σ²",
+    Source.PAPER,
+    sides=BOUNDED_RISK,
+)
+def theorem_4(cube: xr.Dataset) -> list[Judgement]:
+    """Eq. (13), the main result, for the code on D = d(d + 3)/2 approximate eigenvectors of the network. ε₁
+    is how far those are from orthonormal, and must be below 1. With the approximate eigenvalues μ̃ᵢ,
+    cᵢ = (1 + ε₁)√(μ̃ᵢ/ασ²) and β = 1 − Σμ̃ᵢ/tr J. The bound covers every target with ‖v*‖ ≤ 1, so it is
+    vacuous only above the worst risk that predicting 0 has over all of them. It can hold and still be far
+    above the risk of predicting 0 for the target at hand.
+    """
+    if not _is_network(cube):
+        return []
+    return _theorem(_part(cube, cube.estimator == "mdl", ~cube.target.isin(MISSPECIFIED)))
+
+
+@claim("Theorem 5", "E risk ≤ bound + KL(p* ‖ p̃)", Source.PAPER, sides=BOUNDED_RISK)
+def theorem_5(cube: xr.Dataset) -> list[Judgement]:
+    """For a truth p* outside the model, the bound of Theorem 4 or Corollary 1 gains the Kullback–Leibler
+    divergence to the model's closest member p̃, whose weights must have a norm below 1.
+    """
+    return _theorem(_part(cube, cube.estimator.isin(_papers_codes(cube)), cube.target.isin(MISSPECIFIED)))
+
+
+@claim("Other codes", "E risk ≤ bound", Source.PROJECT, sides=("risk", "bound", WORST_NULL))
+def other_codes(cube: xr.Dataset) -> list[Judgement]:
+    """The paper's argument carried over to variants of its code, such as mdl_odd and mdl_degree4."""
+    others = ~cube.estimator.isin(_papers_codes(cube)) & ~_lacking(cube.bound)
+    return _theorem(_part(cube, others)) if others.any() else []
+
+
+@claim(
+    "Sharp bound",
+    "resolvability ≤ bound_sharp",
+    Source.PROJECT,
+    sides=("resolvability", "sharp bound", WORST_NULL),
+)
+def sharp_bound(cube: xr.Dataset) -> list[Judgement]:
+    """In every network, and for every target with ‖v*‖ ≤ 1. It charges the directions that the code leaves
+    out one eigenvalue where the paper charges a trace, and needs no assumption on ε₁.
+    """
+    codes = _codes(cube)
+    judgements = always_at_most(codes.resolvability, codes.bound_sharp, vacuous_above=codes.worst_null_risk)
+    return explained(judgements, {"the code has no sharp bound": _lacking(codes.bound_sharp)})
+
+
+@claim(
+    "Confidence bound",
+    "P(risk ≤ redundancy + α log(1/δ)/n) ≥ 1 − δ",
+    Source.TALK,
+    sides=("share of samples covered", "1 − δ"),
+)
+def confidence_bound(cube: xr.Dataset) -> list[Judgement]:
+    """Theorem 1 for a single sample and any code, with probability 1 − δ in place of the expectation."""
+    codes = _codes(cube)
+    covered = codes.discrepancy >= discrepancy_floor(codes.alpha, codes.delta)
+    return event_at_least(covered.where(codes.discrepancy.notnull()), 1 - codes.delta)
+
+
+CLAIMS = (
+    theorem_1,
+    resolvability,
+    theorem_2,
+    corollary_1,
+    theorem_4,
+    theorem_5,
+    other_codes,
+    sharp_bound,
+    confidence_bound,
+)
+
+
+def against_widest(cube: xr.Dataset, name: str) -> tuple[xr.DataArray, xr.DataArray]:
+    """A variable at each smaller width, and at the largest that has a risk: m = ∞, if it is defined there."""
+    dim = axis_of(cube, "m")
+    values = cube[name].drop_vars(skip_marks(cube[name])).where(~skipped(cube[name]))
+    place = xr.DataArray(np.argsort(np.argsort(cube[dim].values)), dims=dim)
+    last = place.where(cube.risk.notnull().any(DRAWS), -1).max(dim)
+    narrower = values.where(place < last).isel({dim: place.values < place.size - 1})
+    return narrower, values.where(place == last).sum(dim, min_count=1)
+
+
+def headline(cube: xr.Dataset) -> str:
+    """The risk on the default slice, and how far each bound is from it."""
+    point = take(cube, "risk", [], {})
+    risk = estimate(point.risk)
+    if np.isnan(mean := float(risk.mean)):
+        raise NothingToShow("some seeds lack the risk")
+    text = f"Mean risk is {with_interval(risk)} at {briefly(point.risk)}."
+    bounds = {
+        words: _mean(point[name])
+        for name, words in (("bound", "the paper's bound"), ("bound_sharp", "the sharp bound"))
+    }
+    slacks = [
+        f"{words} is {ratio(bound / mean)}× that" for words, bound in bounds.items() if mean > 0 and bound > 0
+    ]
+    return f"{text} {'; '.join(slacks).capitalize()}." if slacks else text
+
+
+def _mean(values: xr.DataArray) -> float:
+    return float(estimate(values).mean)
+
+
+def against_zero(cube: xr.Dataset) -> str:
+    """At how many grid points each code has a higher mean risk than predicting 0 has for the same target."""
+    excess = cube.risk - cube.null_risk
+    clauses: list[str] = []
+    for name in _codes(cube).estimator.values:
+        found = estimate(excess.sel(estimator=name))
+        if points := int(found.mean.count()):
+            worse, surely = int((found.mean > 0).sum()), int((found.low > 0).sum())
+            sure = f" ({surely:,} beyond the 95% interval)" if worse and found.low.count() else ""
+            words = f"does worse than predicting 0 at {worse:,} of {counted(points, 'grid point')}"
+            clauses.append(f"{name} {f'at {worse:,} of {points:,}' if clauses else words}{sure}")
+    if not clauses:
+        raise NothingToShow("no code has a risk")
+    return "; ".join(clauses) + "."
+
+
+def loosest_link(cube: xr.Dataset) -> str:
+    point = take(cube, "risk", [], {})
+    risk, redundancy, resolvability, bound = (
+        _mean(point[name]) for name in ("risk", "redundancy", "resolvability", "bound")
+    )
+    if not all(value > 0 for value in (risk, redundancy, resolvability, bound)):
+        raise NothingToShow("a link of the chain has no value")
+    return (
+        f"At {briefly(point.risk)} the paper's slack is {ratio(redundancy / risk)}× from risk to redundancy, "
+        f"{ratio(resolvability / redundancy)}× on to resolvability, and "
+        f"{ratio(bound / resolvability)}× on to the bound. The term for the directions that the code leaves "
+        f"out is {_mean(point.bound_tail) / bound:.1%} of the bound."
+    )
+
+
+def mark(ax: "Axes", part: xr.Dataset, name: str, along: str, parity: bool = False) -> None:
+    """On the curve of `name`, ring the points with unproved cells; with `parity`, cross each change of it."""
+    x, y = part[along].values.astype(float), estimate(part[name]).mean.values
+
+    def by_point(values: xr.DataArray) -> np.ndarray:
+        return values.variable.set_dims({along: len(x), **part[name].sizes}).values.reshape(len(x), -1)
 
     def add(label: str, xs: np.ndarray, ys: np.ndarray, **look: Any) -> None:
-        if np.isfinite(ys).any():
-            label = "" if label in ax.get_legend_handles_labels()[1] else label
-            ax.plot(xs, ys, linestyle="", color="black", label=label, **look)
+        if np.isfinite(xs * ys).any():
+            ax.plot(xs, ys, linestyle="", color="black", label=key(ax, label), **look)
 
-    gap = part.optimality_gap.broadcast_like(part[name]).transpose(along, ...).values
-    unproved = (gap > 0).reshape(len(x), -1).any(axis=1)
+    unproved = (by_point(part.optimality_gap) > 0).any(axis=1)
     add("search not proved optimal", x[unproved], y[unproved], marker="o", markersize=10, fillstyle="none")
-    if along != "d":  # a change of d changes the axes themselves
-        even = part.even_axes.broadcast_like(part[name]).transpose(along, ...).values.reshape(len(x), -1)
-        step = np.flatnonzero((np.abs(np.diff(even, axis=0)) > 0).mean(axis=1) >= 0.5)
+    if parity:
+        changes = np.abs(np.diff(by_point(part.even_axes), axis=0))
+        step = np.flatnonzero(2 * (changes > 0).sum(axis=1) >= np.maximum(1, (changes >= 0).sum(axis=1)))
         middle = np.sqrt(x[step] * x[step + 1]), np.sqrt(np.abs(y[step] * y[step + 1]))
         add("grid changes parity", *middle, marker="x", markersize=5 if len(x) < 12 else 3)
 
@@ -129,7 +297,12 @@ LINES: dict[str, dict[str, Any]] = {
     "bound_sharp": {"label": "sharp bound", **style(4)},
     "resolvability": {"label": "resolvability", **style(3)},
     "redundancy": {"label": "redundancy", **style(2)},
-    "null_risk": {"label": "risk of predicting 0", "color": GREY, "linestyle": "--"},
+    "null_risk": {"label": "risk of predicting 0", "color": GREY, "linestyle": ":"},
+    "worst_null_risk": {
+        "label": f"{WORST_NULL}: a bound above it is vacuous",
+        "color": GREY,
+        "linestyle": "--",
+    },
 }
 
 
@@ -140,8 +313,8 @@ def bound_lines(ax: "Axes", part: xr.Dataset, along: str, *names: str) -> None:
 
 def risk_lines(ax: "Axes", part: xr.Dataset, along: str, window: tuple[float, float] | None = None) -> None:
     curve(ax, part.risk, along, with_slope("risk", fit_exponent(part.risk, along, window)), **style(0))
-    bound_lines(ax, part, along, "null_risk")
-    mark(ax, part, "risk", along)
+    bound_lines(ax, part, along, "null_risk", "worst_null_risk")
+    mark(ax, part, "risk", along, parity=along != "d")  # a change of d changes the directions themselves
 
 
 def late_window(n: xr.DataArray) -> tuple[float, float]:
@@ -149,10 +322,11 @@ def late_window(n: xr.DataArray) -> tuple[float, float]:
     return n.values[(n.size - 1) // 2], n.values[-1]
 
 
-@figure()
+@figure("n")
 def risk_chain(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """In expectation, risk ≤ redundancy ≤ resolvability ≤ either bound; the gaps show where the slack is.
     An axis with an even number of grid points lacks 0, so the risk can rise where the parity changes.
+    Predicting 0 is drawn for this target, and for the worst one, which is what a bound must beat.
     """
     part = take(cube, "risk", ["n"], selectors)
     bound_lines(ax, part, "n", "bound", "bound_sharp", "resolvability", "redundancy")
@@ -160,7 +334,7 @@ def risk_chain(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     finish(ax, "Where is the slack between the risk and its bound?", part.risk, "n", "nats per example")
 
 
-@figure(along="n")
+@figure("n")
 def bound_terms(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The terms of the paper's bound (solid), each beside the measured cost that it covers (dotted).
     The tail term pays for the directions that the code leaves out, and does not fall with n.

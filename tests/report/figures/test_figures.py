@@ -9,10 +9,11 @@ from scipy import stats
 
 from mdlsweep import plots
 from mdlsweep.errors import SweepError
-from mdlsweep.report.figures.drawing import band, finish, number
-from mdlsweep.report.judging.claims import kind_of
-from mdlsweep.report.judging.verdicts import Verdict
-from mdlsweep.report.slices import NothingToShow, describe, take
+from mdlsweep.report.figures.drawing import add_axes, band, finish, legend_below
+from mdlsweep.report.judging.results import check_claims
+from mdlsweep.report.kinds import report_of
+from mdlsweep.report.slices import NothingToShow, take
+from mdlsweep.report.wording import describe, number
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 def drawn(plot, cube, **selectors):
     """A figure's lines by the first words of their labels."""
     ax = plot(cube, Figure().add_subplot(), **selectors)
-    return {re.split(r"[:\n]", line.get_label())[0]: line for line in ax.lines}
+    return {re.split(r":| \(not", line.get_label())[0]: line for line in ax.lines}
 
 
 @pytest.fixture
@@ -39,16 +40,15 @@ def test_the_chain_shows_the_means_and_intervals_of_its_slice(cube):
         "bound": "the paper's bound",
         "bound_sharp": "sharp bound",
         "null_risk": "risk of predicting 0",
+        "worst_null_risk": "worst risk of predicting 0",
     }
     for name, label in labels.items():
         np.testing.assert_allclose(lines[label].get_ydata(), part[name].mean("seed"))
     ax = lines["risk"].axes
-    (bars,) = (
-        bars for bars in ax.collections if np.allclose(bars.get_color()[0, :3], (0, 114 / 255, 178 / 255))
-    )
+    bars = ax.collections[[line.get_label() for line in ax.lines].index(lines["risk"].get_label())]
     expected = stats.ttest_1samp(part.risk.sel(n=300), 0).confidence_interval()
     np.testing.assert_allclose(bars.get_segments()[0][:, 1], expected)
-    assert ax.texts[0].get_text() == (
+    assert ax.texts[0].get_text().replace("\n", " ") == (
         "d = 5, m = 200, α = 2, σ = 1, target = principal, estimator = mdl_exact; 8 seeds × 2 replicates"
     )
     assert "n from 300 to 3,000" in lines["risk"].get_label()
@@ -124,8 +124,8 @@ GRIDS = {
 @pytest.mark.parametrize("study", ["gram", "spectrum", "risk"])
 def test_figures_findings_and_claims_adapt_to_any_grid(small_tree, study, grid):
     cube = GRIDS[grid](small_tree[study].to_dataset())
-    kind, shown = kind_of(cube), 0
-    for plot in kind.FIGURES:
+    kind, shown = report_of(cube), 0
+    for plot in kind.figures:
         try:
             ax = plot(cube, Figure().add_subplot())
         except NothingToShow:
@@ -135,7 +135,7 @@ def test_figures_findings_and_claims_adapt_to_any_grid(small_tree, study, grid):
         assert np.isfinite([ax.get_xlim(), ax.get_ylim()]).all()
     assert (shown == 0) == (grid == "nothing" or (grid == "below D" and study != "gram"))
     assert not re.search(r"\b(nan|inf)\b", " ".join(kind.findings(cube)))
-    assert not any(judgement.count(Verdict.VIOLATED) for judgement in kind.claims(cube))
+    assert check_claims(cube).violated.sum() == 0
 
 
 def test_the_default_slice_has_data(cube):
@@ -167,10 +167,10 @@ def test_a_whole_tree_is_refused_with_the_remedy(small_tree):
 
 
 def test_dollars_stay_text():
-    ax, text = Figure().add_subplot(), r"$\nonsense$"  # as mathtext, it could not be drawn
+    ax, text = add_axes(Figure()), r"$\nonsense$"  # as mathtext, it could not be drawn
     band(ax, [1, 2], [1, 2], label=text)
     finish(ax, text, xr.DataArray(0, {"target": text}), text, text)
-    ax.figure.draw_without_rendering()
+    legend_below(ax).figure.draw_without_rendering()
     assert "nonsense" in ax.get_legend().get_texts()[0].get_text()
 
 

@@ -3,9 +3,9 @@ import pytest
 import xarray as xr
 
 from mdlsweep.errors import SweepError
-from mdlsweep.report.judging.claims import check_claims, verdict_sentence
+from mdlsweep.report.judging.results import check_claims
 from mdlsweep.report.judging.verdicts import Verdict
-from mdlsweep.report.kinds import risk, spectrum
+from mdlsweep.report.kinds import regression, risk, spectrum
 from tests.support import sweep
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -105,7 +105,7 @@ def test_the_confidence_bound_allows_alpha_log_1_over_delta(small_tree):
     cube["discrepancy"] = (
         xr.zeros_like(cube.discrepancy) - cube.alpha * np.log(20) * (1 + (cube.seed < 2)) * 0.9
     )
-    judgement = [each for each in risk.claims(cube) if each.claim.name == "Confidence bound"][-1]
+    judgement = regression.confidence_bound.judge(cube)[-1]
     np.testing.assert_allclose(judgement.slack.sel(delta=0.05), 0.75 - 0.95)
     np.testing.assert_allclose(judgement.slack.sel(delta=0.2), 0 - 0.8)
 
@@ -124,7 +124,7 @@ def test_a_change_of_parity_is_a_finding_and_no_violation(small_tree):
 
 def test_the_groups_are_ranks_1_then_d_then_the_rest_up_to_D(small_tree):
     cube = small_tree["spectrum"].to_dataset()
-    judgement, point = spectrum.claims(cube)[0], {"d": 5, "m": 400}
+    judgement, point = spectrum.groups.judge(cube)[0], {"d": 5, "m": 400}
     values = cube.eigenvalue.sel(point).mean("seed").values
     expected = [values[0] / (11 / 4 / np.pi), values[1:6].mean() * 4, values[6:20].mean() * 14 * np.pi]
     np.testing.assert_allclose(judgement.slack.sel(point), expected)
@@ -156,15 +156,6 @@ def test_slices_and_lazy_cubes_are_judged_like_any_cube(small_tree):
 def test_one_seed_decides_no_mean(small_tree):
     table = check_claims(small_tree["risk"].to_dataset().isel(seed=[0], replicate=[0]))
     assert table[table.basis != "each cell"].held.sum() == 0
-
-
-def test_the_sentence_leads_with_violations_on_any_basis():
-    verdicts = [("A", "held"), ("A", "violated"), ("B", "undecided"), ("B", "held"), ("C", "vacuous")]
-    rows = [{"claim": claim, "verdict": verdict, "checked": 1} for claim, verdict in verdicts]
-    assert verdict_sentence(rows) == "Violated: A. Supported: B. Vacuous here: C."
-    assert verdict_sentence(rows[2:]) == "The data support B; none is violated. Vacuous here: C."
-    assert verdict_sentence(rows[2:3]) == "No claim is violated. Too few seeds for: B."
-    assert verdict_sentence([rows[0], rows[3]]) == "The data support both claims."
 
 
 def test_what_is_no_cube_is_refused(small_tree):

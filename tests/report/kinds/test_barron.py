@@ -6,8 +6,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from mdlsweep.report.figures.drawing import add_axes
-from mdlsweep.report.judging.claims import check_claims, kind_of
-from mdlsweep.report.kinds import bayes
+from mdlsweep.report.judging.results import check_claims
+from mdlsweep.report.kinds import bayes, report_of
 from mdlsweep.report.slices import NothingToShow
 from tests.support import sweep
 
@@ -44,10 +44,10 @@ def test_real_cubes_violate_nothing_and_can_be_shown(cubes, kind):
     )
     assert table.checked.min() > 0
     assert table.violated.sum() == 0
-    found = kind_of(cube).findings(cube)
+    found = report_of(cube).findings(cube)
     assert len(found) >= 2
     assert "nan" not in " ".join(found).replace("unnamed", "")
-    for plot in kind_of(cube).FIGURES:
+    for plot in report_of(cube).figures:
         assert len(drawn(plot, cube)) >= 1
 
 
@@ -57,8 +57,8 @@ def test_a_cube_without_values_has_nothing_to_say(cubes, kind):
     if "seeds_used" in empty:
         empty["seeds_used"] = empty.seeds_used.fillna(0)
     assert verdicts(empty).checked.sum() == 0
-    assert kind_of(empty).findings(empty) == []
-    for plot in kind_of(empty).FIGURES:
+    assert report_of(empty).findings(empty) == []
+    for plot in report_of(empty).figures:
         with pytest.raises(NothingToShow):
             drawn(plot, empty)
 
@@ -90,7 +90,7 @@ def test_an_asymptotic_penalty_gets_no_verdict(cubes):
 
 def test_a_bound_that_holds_but_says_nothing_is_vacuous(cubes):
     assert set(verdicts(cubes["deep"]).verdict) == {"vacuous"}
-    assert "for 8 of 8 networks" in kind_of(cubes["deep"]).findings(cubes["deep"])[0]
+    assert "for 8 of 8 networks" in report_of(cubes["deep"]).findings(cubes["deep"])[0]
     assert verdicts(cubes["penalty"]).verdict["Confidence, minimiser"] == "held"
 
 

@@ -3,9 +3,12 @@ import pytest
 from matplotlib.figure import Figure
 from scipy import stats
 
+from mdlsweep.report.kinds import each_of
 from mdlsweep.report.kinds.risk import estimators
 from mdlsweep.report.slices import NothingToShow
 from tests.support import sweep
+
+findings = each_of(*estimators.FINDINGS)
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +31,8 @@ def test_the_ratio_is_paired_by_seed(cube):
 def test_findings_follow_the_numbers(cube):
     mdl = cube.kl.sel(estimator="mdl", drop=True)
     factor = cube.estimator.copy(data=[3, 1, 0.25]).astype(float)
-    ranking, gain, stop = estimators.findings(cube.assign(kl=mdl * factor))
-    assert ranking.endswith("mdl_degree4 0.25× (95%: 0.25 to 0.25), gradient_descent 3× (95%: 3 to 3).")
+    ranking, gain, stop = findings(cube.assign(kl=mdl * factor))
+    assert ranking.endswith("mdl_degree4 0.25×, gradient_descent 3×.")
     assert "σ = 0.05, target = tail" in gain and "has 0.25×" in gain
     at_stop = (
         cube[["progress_degree2", "progress_degree4"]].sel(n=1500).where(cube.training_time.sel(n=1500) == 1)
@@ -52,6 +55,6 @@ def test_one_seed_and_one_n_can_be_drawn(cube, plot):
 @pytest.mark.parametrize("plot", estimators.FIGURES)
 def test_one_estimator_leaves_nothing_to_compare(cube, plot):
     alone = cube.sel(estimator=["mdl"]).isel(checkpoint=[])
-    assert estimators.findings(alone) == []
+    assert findings(alone) == []
     with pytest.raises(NothingToShow):
         plot(alone, Figure().subplots())

@@ -23,14 +23,14 @@ def cube():
 
 
 def test_findings_name_the_void_bound_and_the_best_directions(cube):
-    void, decay, raw, scaled = linear.findings(cube)
+    void, _, decay, raw, scaled = linear.findings(cube)
     assert "‖ṽ‖ ≥ 1" in void and "raw" in void and "scaled" not in void
     assert "bound" not in raw
-    assert "target = response" in scaled and "bound is least at D = 10 (" in scaled
+    assert "target = response" in scaled and "bound is least at D = 10: " in scaled
     part = cube.sel(design="decay", target="principal").mean(["seed", "replicate"]).squeeze()
     risk, bound = (f"at D = {part[name].idxmin('directions').item():.0f}" for name in ("risk", "bound"))
-    assert risk != bound and f"risk is least {risk} (" in decay
-    assert f"bound is least {bound} (" in decay and decay.endswith(", the largest swept).")
+    assert risk != bound and f"risk is least {risk}: " in decay
+    assert f"bound is least {bound}, the largest swept: " in decay
 
 
 def test_the_figures_show_beta_and_star_each_minimum(cube):
@@ -49,6 +49,6 @@ def test_the_figures_show_beta_and_star_each_minimum(cube):
 def test_a_cube_of_undefined_cells_has_nothing_to_say(cube):
     empty = cube.sel(directions=[31], target=["principal"])
     assert linear.findings(empty) == []
-    for plot in linear.FIGURES:
+    for plot in linear.REPORT.figures:
         with pytest.raises(NothingToShow):
             plot(empty, Figure().subplots())

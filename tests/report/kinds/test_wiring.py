@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from mdlsweep.report.judging.claims import check_claims
+from mdlsweep.report.judging.results import check_claims
 from tests.support import sweep
 
 

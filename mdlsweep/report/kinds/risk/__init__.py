@@ -2,26 +2,21 @@
 
 import xarray as xr
 
-from mdlsweep.report.judging.verdicts import Judgement
-from mdlsweep.report.kinds.regression import bound_terms, chain_claims, chain_findings, risk_chain
-from mdlsweep.report.kinds.risk import estimators, figures
-from mdlsweep.report.kinds.risk.width import CODES, width_claims, width_findings
-
-FIGURES = (
-    figures.risk_against_m,
-    risk_chain,
-    bound_terms,
-    figures.kl_against_alpha,
-    figures.risk_against_d,
-    *estimators.FIGURES,
-)
-
-
-def claims(cube: xr.Dataset) -> list[Judgement]:
-    return chain_claims(cube) + width_claims(cube)
+from mdlsweep.report.kinds import KindReport, each_of, regression
+from mdlsweep.report.kinds.risk import estimators, scaling
 
 
 def findings(cube: xr.Dataset) -> list[str]:
-    own, compared = chain_findings(cube) + width_findings(cube), estimators.findings(cube)
-    # A study that has more than the paper's two codes is there to compare them.
-    return own + compared if cube.estimator.isin(CODES).all() else compared + own
+    own = (regression.headline, regression.against_zero, regression.loosest_link, *scaling.FINDINGS)
+    if cube.estimator.isin(scaling.CODES).all():
+        return each_of(*own, *estimators.FINDINGS)(cube)
+    # A study that has baselines or users' estimators is there to compare them.
+    return each_of(estimators.FINDINGS[0], own[1], own[0], *own[2:], *estimators.FINDINGS[1:])(cube)
+
+
+REPORT = KindReport(
+    claims=(*regression.CLAIMS, *scaling.CLAIMS),
+    findings=findings,
+    figures=(regression.risk_chain, regression.bound_terms, *scaling.FIGURES, *estimators.FIGURES),
+    shown=("risk", "bound", "bound_sharp", "null_risk"),
+)

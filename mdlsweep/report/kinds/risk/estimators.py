@@ -1,15 +1,23 @@
 """Comparing the estimators of a `risk` cube, paired by seed: all saw the same networks and data."""
 
-import contextlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from mdlsweep.report.figures.drawing import GREY, band, curve, estimate, figure, finish, number, style
+from mdlsweep.analysis.summary import Estimate, difference, estimate
+from mdlsweep.report.figures.drawing import (
+    GREY,
+    curve,
+    estimate_band,
+    figure,
+    finish,
+    style,
+)
 from mdlsweep.report.kinds.regression import mark
 from mdlsweep.report.slices import NothingToShow, briefly, take
+from mdlsweep.report.wording import number, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,6 +28,7 @@ ORDER = (
     "mdl_exact",
     "mdl_odd",
     "mdl_degree4",
+    "mdl_gaussian",
     "least_squares",
     "ridge",
     "gradient_descent",
@@ -33,6 +42,8 @@ def _compared(
     cube: xr.Dataset, keep: list[str], selectors: Mapping[str, Any]
 ) -> tuple[xr.Dataset, list[str]]:
     """A slice, and the estimators that have values in it."""
+    if cube.estimator.size < 2:
+        raise NothingToShow("there is only one estimator to compare")
     part = take(cube, "kl", ["estimator", *keep], selectors)
     names = [name for name in part.estimator.values if part.kl.sel(estimator=name).count()]
     if len(names) < 2:
@@ -43,18 +54,18 @@ def _compared(
 def _look(name: str, names: list[str]) -> dict[str, Any]:
     """A built-in estimator looks the same in every figure. Codes are solid lines."""
     index = [*ORDER, *(other for other in names if other not in ORDER)].index(name)
-    line = {"linestyle": "-" if index < 4 else "--" if index < len(ORDER) else ":"}
-    return style(index) | line | ({"color": GREY} if name == "min_norm" else {})
+    line = {"linestyle": "-" if name in ORDER[:5] else "--" if index < len(ORDER) else ":"}
+    return style(index) | line
 
 
-def _ratio(kl: xr.DataArray, name: str, reference: str) -> list[np.ndarray]:
+def _ratio(kl: xr.DataArray, name: str, reference: str) -> Estimate:
     """The geometric mean over seeds of the ratio of two estimators' kl, and its 95% interval."""
-    logarithm = xr.apply_ufunc(np.log, kl.where(kl > 0))
-    difference = logarithm.sel(estimator=name, drop=True) - logarithm.sel(estimator=reference, drop=True)
-    return [np.exp(np.clip(value, -700, 700)) for value in estimate(difference)]
+    found = estimate(difference(xr.apply_ufunc(np.log, kl.where(kl > 0)), "estimator", name, reference))
+    mean, low, high = (xr.apply_ufunc(np.exp, each.clip(-700, 700)) for each in found[:3])
+    return found._replace(mean=mean, low=low, high=high)
 
 
-@figure()
+@figure("estimator")
 def kl_by_estimator(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """The mean KL divergence of each estimator: the codes are solid lines, and the others broken.
     Every estimator is given the same networks and the same data.
@@ -63,11 +74,11 @@ def kl_by_estimator(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     for name in names:
         curve(ax, part.kl.sel(estimator=name), "n", name, **_look(name, names))
     for name in names:
-        mark(ax, part.sel(estimator=name).assign(even_axes=0), "kl", "n")
+        mark(ax, part.sel(estimator=name), "kl", "n")
     finish(ax, "Which estimator is closest to the truth?", part.kl, "n", "KL divergence (nats)")
 
 
-@figure()
+@figure("estimator")
 def kl_ratio_by_estimator(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """Each estimator's KL divergence over that of the reference on the same network and data: the geometric
     mean over seeds, with its 95% interval. Below 1 is better than the reference.
@@ -75,8 +86,7 @@ def kl_ratio_by_estimator(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> Non
     part, (reference, *others) = _compared(cube, ["n"], selectors)
     ax.axhline(1, color=GREY, linewidth=1)
     for name in others:
-        middle, low, high = _ratio(part.kl, name, reference)
-        band(ax, part.n, middle, low, high, name, **_look(name, [reference, *others]))
+        estimate_band(ax, part.n, _ratio(part.kl, name, reference), name, **_look(name, [reference, *others]))
     finish(ax, f"Does any estimator beat {reference}?", part.kl, "n", f"KL ÷ KL of {reference}")
 
 
@@ -93,7 +103,7 @@ def _degree4(cube: xr.Dataset, keep: list[str], selectors: Mapping[str, Any]) ->
     return _compared(cube, keep, wanted)[0], smaller[0]
 
 
-@figure()
+@figure("estimator")
 def degree4_gain(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """§IV-E asks what a larger D buys. Coding the fourth group of eigenvalues too lowers the floor that the
     dropped directions set (kl_dropped), and lengthens the code. The slice is the most favourable to it:
@@ -108,21 +118,21 @@ def degree4_gain(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
         if (one.kl_dropped > 1e-12).any():
             curve(ax, one.kl_dropped.broadcast_like(one.n), "n", f"{name}: floor", **plain, linestyle=":")
     for name in (smaller, "mdl_degree4"):
-        mark(ax, part.sel(estimator=name).assign(even_axes=0), "kl", "n")
+        mark(ax, part.sel(estimator=name), "kl", "n")
     finish(ax, "What does coding degree 4 buy?", part.kl, "n", "nats per example")
 
 
-@figure()
+@figure("checkpoint")
 def gradient_descent_progress(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
     """§IV-E's remark. Gradient descent learns the groups of eigenvalues in turn, from the largest. Stopped
     early, it resembles MDL if it has learnt degrees 0, 1 and 2, which the code keeps, and little of degree 4,
     which the code drops.
     """
     part = take(cube, "training_time", ["checkpoint"], selectors)
-    time = estimate(part.training_time)[0]
+    time = estimate(part.training_time).mean.values
     for index, degree in enumerate(DEGREES):
         label = f"degree {degree} ({'coded' if degree < 4 else 'dropped'})"
-        band(ax, time, *estimate(part[f"progress_degree{degree}"]), label=label, **style(index))
+        estimate_band(ax, time, estimate(part[f"progress_degree{degree}"]), label, **style(index))
     ax.axvline(1, color=GREY, linestyle="--", linewidth=1, label="early stop")
     title = "Does gradient descent learn the coded directions first?"
     finish(ax, title, part.training_time, "training time ÷ stopping time", "share learnt", log="x")
@@ -131,41 +141,26 @@ def gradient_descent_progress(cube: xr.Dataset, ax: "Axes", **selectors: Any) ->
 FIGURES = (kl_by_estimator, kl_ratio_by_estimator, degree4_gain, gradient_descent_progress)
 
 
-def _times(ratio: list[np.ndarray]) -> str:
-    middle, low, high = (number(float(value), digits=2) if np.isfinite(value) else "" for value in ratio)
-    return f"{middle}×" + (f" (95%: {low} to {high})" if low and high else "")
-
-
-def _ranked(cube: xr.Dataset) -> tuple[str, list[str]]:
-    """An opening that names the slice and the reference, and the others' ratios from best to worst."""
+def _ranking(cube: xr.Dataset) -> str:
+    """The other estimators' ratios to the reference, from best to worst."""
     part, (reference, *others) = _compared(cube, [], {})
-    ratios = {name: ratio for name in others if np.isfinite((ratio := _ratio(part.kl, name, reference))[0])}
+    ratios = {name: found for name in others if (found := _ratio(part.kl, name, reference)).mean.notnull()}
     if not ratios:
         raise NothingToShow("no two estimators have values for every seed")
-    listed = [f"{name} {_times(ratios[name])}" for name in sorted(ratios, key=lambda name: ratios[name][0])]
-    return f"KL relative to {reference} at {briefly(part.kl)}", listed
-
-
-def _extremes(cube: xr.Dataset) -> str:
-    opening, listed = _ranked(cube)
-    if len(listed) < 3:
-        raise NothingToShow("the ranking is as short")
-    return f"{opening}: from {listed[0]} to {listed[-1]}."
-
-
-def _ranking(cube: xr.Dataset) -> str:
-    opening, listed = _ranked(cube)
-    return f"{opening}, paired by seed: {', '.join(listed)}."
+    order = sorted(ratios, key=lambda name: float(ratios[name].mean))
+    listed = ", ".join(f"{name} {with_interval(ratios[name], times=True)}" for name in order)
+    return f"KL relative to {reference} at {briefly(part.kl)}, paired by seed: {listed}."
 
 
 def _gain(cube: xr.Dataset) -> str:
     part, smaller = _degree4(cube, [], {})
-    if np.isnan((ratio := _ratio(part.kl, "mdl_degree4", smaller))[0]):
+    if (gain := _ratio(part.kl, "mdl_degree4", smaller)).mean.isnull():
         raise NothingToShow("some seeds lack a value")
-    text = f"With most to gain ({briefly(part.kl)}), mdl_degree4 has {_times(ratio)} the KL of {smaller}"
-    bounds = [float(estimate(part.bound.sel(estimator=name))[0]) for name in ("mdl_degree4", smaller)]
+    times = with_interval(gain, times=True)
+    text = f"With most to gain ({briefly(part.kl)}), mdl_degree4 has {times} the KL of {smaller}"
+    bounds = [float(estimate(part.bound.sel(estimator=name)).mean) for name in ("mdl_degree4", smaller)]
     if np.isfinite(bounds).all():
-        text += f", and a bound of {number(bounds[0], digits=2)} against {number(bounds[1], digits=2)}"
+        text += f", and a bound of {number(bounds[0])} against {number(bounds[1])}"
     return text + "."
 
 
@@ -174,7 +169,7 @@ def _early_stop(cube: xr.Dataset) -> str:
     stop = part.isel(
         checkpoint=int(np.argmin(abs(part.training_time.mean(["seed", "replicate"]).values - 1)))
     )
-    shares = {degree: float(estimate(stop[f"progress_degree{degree}"])[0]) for degree in DEGREES}
+    shares = {degree: float(estimate(stop[f"progress_degree{degree}"]).mean) for degree in DEGREES}
     if np.isnan(list(shares.values())).any():
         raise NothingToShow("some seeds lack a value")
     return (
@@ -184,10 +179,4 @@ def _early_stop(cube: xr.Dataset) -> str:
     )
 
 
-def findings(cube: xr.Dataset) -> list[str]:
-    """How the estimators rank, what `mdl_degree4` buys, and how far early stopping resembles MDL."""
-    found = []
-    for finding in (_extremes, _ranking, _gain, _early_stop):
-        with contextlib.suppress(NothingToShow):
-            found.append(finding(cube))
-    return found
+FINDINGS = (_ranking, _gain, _early_stop)
