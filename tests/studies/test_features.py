@@ -115,12 +115,12 @@ def test_relu_approaches_the_exact_code_of_risk_as_the_population_grows():
         "sigma": 0.2,
         "target": "sphere",
         "seeds": 4,
-        "replicates": 50,
+        "replicates": 250,
     }
     features = {"directions": 5, "population": [256, 65536], "replicates": 1}
     studies = {"features": features, "risk": {"estimator": "mdl_exact"}}
     tree = sweep(
-        studies | {"large": features | {"kind": "features", "population": 16384, "replicates": 50}}, grid
+        studies | {"large": features | {"kind": "features", "population": 8192, "replicates": 250}}, grid
     )
     ours, large, exact = (
         tree[name].to_dataset().squeeze(drop=True) for name in ("features", "large", "risk")
