@@ -15,8 +15,8 @@ class RunningGram:
     depend on `stop`. Rows are read up to `largest`, and only once if n never falls.
     """
 
-    def __init__(self, rows: Callable[[int, int], np.ndarray], largest: int) -> None:
-        self._rows, self._largest = rows, largest
+    def __init__(self, rows: Callable[[int, int], np.ndarray], largest: int, block: int = BLOCK) -> None:
+        self._rows, self._largest, self._size = rows, largest, block
         self._last: tuple[int, np.ndarray] | None = None
         self._rewind()
 
@@ -27,7 +27,7 @@ class RunningGram:
 
     def _gram(self, count: int) -> np.ndarray:
         if self._block is None:
-            self._block = self._rows(self._start, min(self._start + BLOCK, self._largest))
+            self._block = self._rows(self._start, min(self._start + self._size, self._largest))
         return self._total + self._block[:count].T @ self._block[:count]
 
     def at(self, n: int) -> np.ndarray:
@@ -35,8 +35,8 @@ class RunningGram:
         if self._last is None or self._last[0] != n:
             if n <= self._start:
                 self._rewind()
-            while n > self._start + BLOCK:
-                self._total = self._gram(BLOCK)
-                self._start, self._block = self._start + BLOCK, None
+            while n > self._start + self._size:
+                self._total = self._gram(self._size)
+                self._start, self._block = self._start + self._size, None
             self._last = n, self._gram(n - self._start)
         return self._last[1]

@@ -12,15 +12,20 @@ from mdlsweep.errors import SweepError
 from mdlsweep.models.relu.network import weights
 
 
-def replay_weights(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
-    d, m = cell["d"], cell["m"]
+def check_replayable(d: int, m: float, rows: int) -> None:
+    """Refuse a network if this many rows of length m cannot be held."""
     if m == math.inf:
-        raise SweepError("a cell at m = inf is a closed form, so it has no weights to replay")
-    needed, free = 16 * d * m, psutil.virtual_memory().available  # drawn by rows, then turned
+        raise SweepError("a network of m = inf has no weights to replay")
+    needed, free = 8 * rows * m, psutil.virtual_memory().available
     if needed > free:
         raise SweepError(
-            f"the weights of d={d}, m={m} need {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free; "
-            "mdlsweep.models.relu.network.units gives them a range at a time"
+            f"replaying d={d}, m={m} needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free; "
+            "mdlsweep.models.relu.network.units gives the weights a range at a time"
         )
+
+
+def replay_weights(cell: Cell, inputs: Mapping[str, Any]) -> xr.Dataset:
+    d, m = cell["d"], cell["m"]
+    check_replayable(d, m, 2 * d)  # drawn by rows, then turned
     W = weights(d, m, cell["seed"])
     return xr.Dataset({"weights": (("input", "unit"), W, {"long_name": "hidden layer W"})})

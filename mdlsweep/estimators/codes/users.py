@@ -25,7 +25,7 @@ def adapt(function: "Function") -> TwoStage:
         if np.array_equal(rows, network.U):
             return network.directions
         key = hashlib.blake2b(rows.data).digest()
-        return known.get(key) or known.setdefault(key, code.directions_in(network.m))
+        return known.get(key) or known.setdefault(key, code.directions_in(network.U.shape[1]))
 
     def make(network: Directed, n: int, alpha: float, sigma: float) -> Code:
         try:

@@ -25,8 +25,8 @@ def basis(W: np.ndarray) -> np.ndarray:
     """
     d, m = W.shape
     unit = W / np.sqrt(np.einsum("ij,ij->j", W, W))
-    U = np.empty((directions(d), m))
-    mixed = square_mixing(d) @ (W * unit)
+    U = np.empty((directions(d), m), unit.dtype)
+    mixed = square_mixing(d).astype(unit.dtype) @ (W * unit)
     U[0], U[1 : d + 1], U[d + 1 : 2 * d] = mixed[0], W, mixed[1:]
     unit *= math.sqrt(d + 2)
     row = 2 * d
@@ -36,9 +36,13 @@ def basis(W: np.ndarray) -> np.ndarray:
     return U
 
 
-def paper_directions(W: np.ndarray) -> Directions:
-    """The vectors of Corollary 2, with K = G⁻¹U and the weights μ̃ of eq. (12)."""
-    d, m = W.shape
+def check_width(d: int, m: int) -> None:
+    """Raise `Undefined` if a network is too narrow to have Corollary 2's directions."""
     if m < (D := directions(d)):
         raise Undefined(f"m = {m} is less than D = {D}, so the D directions are not independent")
-    return with_dual(basis(W), approx_eigenvalues(d))
+
+
+def paper_directions(W: np.ndarray) -> Directions:
+    """The vectors of Corollary 2, with K = G⁻¹U and the weights μ̃ of eq. (12)."""
+    check_width(*W.shape)
+    return with_dual(basis(W), approx_eigenvalues(len(W)))

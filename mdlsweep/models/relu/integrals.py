@@ -2,51 +2,76 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS, Estimate, renyi_rate
 from mdlsweep.models.relu.directions import basis
-from mdlsweep.models.relu.fisher.matrix import fisher_summary, fisher_times
-from mdlsweep.models.relu.fisher.methods import single_is_enough, wide
-from mdlsweep.models.relu.shared_sums import Nested, Span
-from mdlsweep.models.relu.targets import Network, Target
+from mdlsweep.models.relu.fisher.matrix import Summary, fisher_summary, fisher_times
+from mdlsweep.models.relu.fisher.methods import nearly_orthonormal, single_is_enough
+from mdlsweep.models.relu.network import predict
+from mdlsweep.models.relu.shared_sums import CarriedRows, Span
+from mdlsweep.models.relu.targets import Network, Seeded, Target
+from mdlsweep.models.relu.wide import CarriedSpan, WideLayers
 from mdlsweep.numerics.projection import Projection
 from mdlsweep.numerics.streams import normals
-from mdlsweep.theory.spectrum import limit_eigenvalue, multiplicity
+from mdlsweep.theory.spectrum import limit_eigenvalues
 
 #: Test points are doubled until the standard error is at most this share of the value.
 TOLERANCE = 0.01
+_SQUARE_TOLERANCE = 0.9 * TOLERANCE  # the risk inherits the error of E Δ², so leave room for its own
 
 _CHUNK = 4096
+
+
+class _HeldLayers:
+    """The functions relu(xW) Vᵀ, for output layers V of length m."""
+
+    def __init__(self, network: Network, V: np.ndarray, carried: bool) -> None:
+        self._network, self._V = network, V
+        self._projection = (
+            Span(CarriedRows(network.W, network.directions.U, network.seed), V)
+            if carried and nearly_orthonormal(network.d, network.m)
+            else Projection(network.W, V)
+        )
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        """Their values, with the accuracy of float32."""
+        return self._projection(x)
+
+    def precise(self, x: np.ndarray) -> np.ndarray:
+        """Their values, with that of float64."""
+        return predict(self._network.W, self._V, x)
+
+    def summary(self) -> Summary:
+        if isinstance(self._projection, Span) and single_is_enough(self._network.d, self._network.m):
+            return Summary(*self._projection.summary())
+        return Summary(*fisher_summary(self._network.W, self._V))
 
 
 class Columns:
     """Functions of x, each relu(xW)·v + extra(x), side by side."""
 
     def __init__(
-        self, network: Network, rows: np.ndarray, functions: Sequence[Target], carried: bool = False
+        self,
+        network: Network | CarriedSpan,
+        rows: np.ndarray,
+        functions: Sequence[Target],
+        carried: bool = False,
     ) -> None:
         """The columns of the output layers `rows`, followed by those of `functions`.
 
-        `carried` says that all those layers are combinations of the rows that `Nested` carries.
+        `carried` says that all those layers are combinations of the carried rows.
         """
         self.network = network
-        self.V = np.vstack([rows, *(f.v for f in functions)])
+        self.V = V = np.vstack([rows, *(f.v for f in functions)])
         self._extras = {len(rows) + i: f.extra for i, f in enumerate(functions) if f.extra}
         #: E extra² by column; NaN where it is unknown.
         self.extra_squares = np.concatenate((np.zeros(len(rows)), [f.misspecification for f in functions]))
-        self._projection = (
-            Span(Nested(network.W, network.directions.U, network.seed), self.V)
-            if carried and wide(network.d, network.m)
-            else Projection(network.W, self.V)
+        self.layers = (
+            WideLayers(network, V) if isinstance(network, CarriedSpan) else _HeldLayers(network, V, carried)
         )
-
-    def summary(self) -> tuple[np.ndarray, float]:
-        """V J Vᵀ and ρ, as from `fisher_summary`."""
-        if isinstance(self._projection, Span) and single_is_enough(self.network.d, self.network.m):
-            return self._projection.summary()
-        return fisher_summary(self.network.W, self.V)
 
     def with_extras(self, table: np.ndarray, x: np.ndarray) -> np.ndarray:
         for column, extra in self._extras.items():
@@ -54,13 +79,13 @@ class Columns:
         return table
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        return self.with_extras(self._projection(x), x)
+        return self.with_extras(self.layers(x), x)
 
 
 class _Table:
     """Columns at the network's test points, computed when first needed and kept for all cells."""
 
-    def __init__(self, columns: Callable[[np.ndarray], np.ndarray], network: Network, sphere: bool) -> None:
+    def __init__(self, columns: Callable[[np.ndarray], np.ndarray], network: Seeded, sphere: bool) -> None:
         self._columns, self._network, self._sphere = columns, network, sphere
         self._chunks: dict[int, np.ndarray] = {}
 
@@ -109,43 +134,48 @@ class Integrals:
     radius √d. Columns that may not be homogeneous are sampled at Gaussian points instead.
     """
 
-    def __init__(self, columns: Columns, moments: np.ndarray | None) -> None:
-        """`moments` is V J Vᵀ, or None to estimate E Δ² too."""
-        network = columns.network
+    def __init__(
+        self, columns: Columns, moments: np.ndarray | None, errors: np.ndarray | None = None
+    ) -> None:
+        """`moments` is V J Vᵀ, or None to estimate E Δ² too. `errors` is as in `Summary`."""
+        self._columns, self._errors = columns, errors
         self._sphere = not np.isnan(columns.extra_squares).any()
-        self._half_d = network.d / 2
-        self._table = _Table(columns, network, self._sphere)
-        self._control: _Table | None = None
+        self._half_d = columns.network.d / 2
+        self._table = _Table(columns, columns.network, self._sphere)
         self._last: tuple[bytes, Estimate] | None = None
-        if moments is None or not self._sphere:
-            # At infinite width, u_i gives the function √μ∞_i ψ_i(x), and the ψ_i are orthonormal.
-            degrees = np.repeat(range(3), [multiplicity(network.d, degree) for degree in range(3)])
-            limit = np.sqrt(limit_eigenvalue(network.d, degrees))[:, None] * (
-                network.directions.U @ columns.V.T
-            )
-            moments = limit.T @ limit
+        self._extra = np.diag(np.nan_to_num(columns.extra_squares))
+        #: The second moments of the columns, if they are known.
+        self.moments = moments + self._extra if moments is not None and self._sphere else None
 
-            def control(x: np.ndarray) -> np.ndarray:
-                table = basis(x.T).T @ limit
-                return columns.with_extras(table, x) if sphere else table
+    @cached_property
+    def _control(self) -> tuple[_Table, np.ndarray]:
+        """A control variate for each column, and their second moments.
 
-            sphere = self._sphere
-            self._control = _Table(control, network, sphere)
-        #: The exact second moments of the columns, or else of their control variates.
-        self.moments = moments + np.diag(np.nan_to_num(columns.extra_squares))
+        At infinite width, u_i gives the function √μ∞_i ψ_i(x), and the ψ_i are orthonormal.
+        """
+        columns, network, sphere = self._columns, self._columns.network, self._sphere
+        limit = np.sqrt(limit_eigenvalues(network.d))[:, None] * (network.directions.U @ columns.V.T)
+
+        def control(x: np.ndarray) -> np.ndarray:
+            table = basis(x.T).T @ limit
+            return columns.with_extras(table, x) if sphere else table
+
+        return _Table(control, network, sphere), limit.T @ limit + self._extra
 
     def mean_square(self, e: np.ndarray) -> Estimate:
-        """E Δ²."""
-        known = max(float(e @ self.moments @ e), 0.0)
-        if self._control is None:
-            return Estimate(known)
+        """E Δ², from the moments if they are accurate enough, and else from test points."""
+        if self.moments is not None:
+            value = max(float(e @ self.moments @ e), 0.0)
+            error = 0.0 if self._errors is None else float(e @ self._errors @ e)
+            if error <= _SQUARE_TOLERANCE * value:
+                return Estimate(value, error)
         if self._last is None or self._last[0] != e.tobytes():
-            count = FEWEST_POINTS
+            (controls, moments), count = self._control, FEWEST_POINTS
+            known = max(float(e @ moments @ e), 0.0)
             while True:
-                squares, control = self._table.squares(e, count), self._control.squares(e, count)
+                squares, control = self._table.squares(e, count), controls.squares(e, count)
                 mean, correction, error, _ = _regress(squares, control, known)
-                # The risk inherits this error, so leave room for its own.
-                if error <= 0.9 * TOLERANCE * (mean + correction) or count == MOST_POINTS:
+                if error <= _SQUARE_TOLERANCE * (mean + correction) or count == MOST_POINTS:
                     break
                 count *= 2
             self._last = e.tobytes(), Estimate(mean + correction, error)

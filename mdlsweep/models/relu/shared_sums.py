@@ -8,6 +8,7 @@ one to a copy, so no bit depends on which widths came before.
 
 import math
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
@@ -30,29 +31,40 @@ class _Memory:
     blocks: list[tuple[np.ndarray, ...]] = field(default_factory=list)
     #: A count of units and the pass's sums over them: for whole tiles, and for the last network.
     passes: dict[str, tuple[int, np.ndarray, float]] = field(default_factory=dict)
-    #: A count of units and the projection's sums over them, by the bytes of its inputs.
-    projected: dict[bytes, tuple[int, np.ndarray]] = field(default_factory=dict)
+    #: A count of units and the projection's sums over them, by its type and the bytes of its inputs.
+    projected: dict[tuple[type, bytes], tuple[int, np.ndarray]] = field(default_factory=dict)
+
+
+def _memory(d: int, seed: int) -> _Memory:
+    return remembered((__name__, d, seed), lambda: _Memory(MEMO_BYTES)) or _Memory(0)
 
 
 def _carried(W: np.ndarray, U: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    return np.vstack([U, draws, quartic(W)])
+    return np.vstack([U, draws, quartic(W)], dtype=W.dtype)
 
 
-class Nested:
+def carried_units(
+    d: int, seed: int, start: int, stop: int, precision: type = np.float64
+) -> tuple[np.ndarray, np.ndarray]:
+    """These columns of W and of the carried rows, both times √m."""
+    Z = np.ascontiguousarray(units(d, seed, start, stop).T, precision)
+    return Z, _carried(Z, basis(Z), sphere_draws(d, seed, start, stop))
+
+
+class CarriedRows:
     """The carried rows B of one network, and their sums."""
 
     def __init__(self, W: np.ndarray, U: np.ndarray, seed: int) -> None:
         d, m = W.shape
         self.W, self.seed = W, seed
         self.rows = _carried(W, U, sphere_draws(d, seed, 0, m) / math.sqrt(m))
-        self.memory = remembered((__name__, d, seed), lambda: _Memory(MEMO_BYTES)) or _Memory(0)
+        self.memory = _memory(d, seed)
 
     def unscaled(self) -> list[np.ndarray]:
         """The norms of the units, their directions, and their columns of B, in float32 and times √m."""
         (d, m), blocks = self.W.shape, self.memory.blocks
         for start in range(len(blocks) * _BLOCK, m, _BLOCK):
-            Z = np.ascontiguousarray(units(d, self.seed, start, start + _BLOCK).T)
-            rows = _carried(Z, basis(Z), sphere_draws(d, self.seed, start, start + _BLOCK))
+            Z, rows = carried_units(d, self.seed, start, start + _BLOCK)
             blocks.append(tuple(each.astype(np.float32, order="C") for each in (*polar(Z), rows.T)))
         return [np.concatenate(parts)[:m] for parts in zip(*blocks[: -(-m // _BLOCK)], strict=True)]
 
@@ -77,34 +89,49 @@ class Nested:
 class Span:
     """Rows V in the span of a network's carried rows, which must be far from dependent."""
 
-    def __init__(self, nested: Nested, V: np.ndarray) -> None:
-        W, B = nested.W, nested.rows
-        self._nested, self._gram = nested, B @ B.T
+    def __init__(self, carried: CarriedRows, V: np.ndarray) -> None:
+        W, B = carried.W, carried.rows
+        self._rows, self._gram = carried, B @ B.T
         self._coordinates = np.linalg.solve(self._gram, B @ V.T).T
-        self._projection = Projection(units(len(W), nested.seed, 0, W.shape[1]).T, nested.unscaled()[2].T)
+        self._projection = Projection(units(len(W), carried.seed, 0, W.shape[1]).T, carried.unscaled()[2].T)
 
     def summary(self) -> tuple[np.ndarray, float]:
         """As `fisher_summary`."""
-        W, B, C = self._nested.W, self._nested.rows, self._coordinates
-        product, squares = self._nested.remainder_times()
+        W, B, C = self._rows.W, self._rows.rows, self._coordinates
+        product, squares = self._rows.remainder_times()
         moments, D = product @ B.T, len(B) - 2
         rho = projected_norm(squares, product[:D], moments[:D, :D], whitening(self._gram[:D, :D]), np.float32)
         return summarise(len(W), C @ self._gram[:, :D], C, moments), rho
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         """relu(xW) Vᵀ, as from `Projection`."""
-        m, memory, key = self._nested.W.shape[1], self._nested.memory, x.tobytes()
-        # Out of the memo while they change, so that a failure leaves no sums under the wrong count.
-        whole, known = m - m % UNITS, memory.projected.pop(key, None)
-        start, sums = known if known and known[0] <= whole else (0, self._projection.zeros(len(x)))
-        self._projection.add(x, sums, start, whole)
-        if known or sums.nbytes + len(key) <= memory.room:
-            memory.room -= 0 if known else sums.nbytes + len(key)
-            memory.projected[key], sums = (whole, sums), sums.copy()
-        self._projection.add(x, sums, whole, m)
-        # One product for each group of inputs, so that its shape does not depend on their number.
-        table = sums[:, : len(self._gram)].transpose(0, 2, 1) @ (self._coordinates.T / m)
-        return table.reshape(-1, len(self._coordinates))[: len(x)]
+        return project_carried(self._projection, *self._rows.W.shape, self._rows.seed, self._coordinates, x)
+
+
+class _Summing(Protocol):
+    """A `Projection` on the carried rows times √m, or one that acts like it."""
+
+    def zeros(self, n: int) -> np.ndarray: ...
+
+    def add(self, x: np.ndarray, sums: np.ndarray, start: int, stop: int) -> None: ...
+
+
+def project_carried(
+    projection: _Summing, d: int, m: int, seed: int, C: np.ndarray, x: np.ndarray
+) -> np.ndarray:
+    """relu(xW) Vᵀ for V = C B, with B the carried rows."""
+    memory, key = _memory(d, seed), (type(projection), x.tobytes())
+    # Out of the memo while they change, so that a failure leaves no sums under the wrong count.
+    whole, known = m - m % UNITS, memory.projected.pop(key, None)
+    start, sums = known if known and known[0] <= whole else (0, projection.zeros(len(x)))
+    projection.add(x, sums, start, whole)
+    if known or sums.nbytes + x.nbytes <= memory.room:
+        memory.room -= 0 if known else sums.nbytes + x.nbytes
+        memory.projected[key], sums = (whole, sums), sums.copy()
+    projection.add(x, sums, whole, m)
+    # One product for each group of inputs, so that its shape does not depend on their number.
+    table = sums[:, : C.shape[1]].transpose(0, 2, 1) @ (C.T / m)
+    return table.reshape(-1, len(C))[: len(x)]
 
 
 def seeded_eigenpairs(W: np.ndarray, U: np.ndarray, seed: int) -> Eigenpairs:
@@ -112,7 +139,7 @@ def seeded_eigenpairs(W: np.ndarray, U: np.ndarray, seed: int) -> Eigenpairs:
     (d, m), D = W.shape, len(U)
 
     def start() -> tuple[np.ndarray, np.ndarray, float]:
-        product, squares = Nested(W, U, seed).remainder_times()  # the pass that `risk` makes too
+        product, squares = CarriedRows(W, U, seed).remainder_times()  # the pass that `risk` makes too
         return U, product[:D], squares
 
     latest: dict[int, Eigenpairs] | None = remembered((__name__, "eigenpairs", d, seed), dict)

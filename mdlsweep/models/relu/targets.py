@@ -5,6 +5,7 @@ import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -110,10 +111,34 @@ class Network(HiddenLayer):
         """The output layer v* of a built-in target. For `misspecified` it is the nearest one."""
         return target(name, self).v
 
+    @property
+    def target_rows(self) -> np.ndarray:
+        """The two rows from which the targets `sphere` and `tail` are made."""
+        return np.array([sphere_draws(self.d, self.seed, 0, self.m), quartic(self.W)])
+
+    @property
+    def trace(self) -> float:
+        """tr J."""
+        return float(np.sum(self.W**2)) / 2
+
     def _solve(self, count: int) -> Eigenpairs:
         if count == directions(self.d):  # `spectrum` and narrower networks share this work
             return seeded_eigenpairs(self.W, basis(self.W), self.seed)
         return super()._solve(count)
+
+
+class Seeded(Protocol):
+    """What the built-in targets need of a network. Its output layers may be in any orthonormal basis."""
+
+    d: int
+    m: int
+    seed: int
+
+    @property
+    def directions(self) -> Directions: ...
+
+    @property
+    def target_rows(self) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,23 +160,23 @@ def _unit(v: np.ndarray) -> np.ndarray:
     return v / np.linalg.norm(v)
 
 
-def principal(network: Network) -> Target:
+def principal(network: Seeded) -> Target:
     """gK, normalised, with g standard normal: all the signal lies in the D directions."""
     K = network.directions.K
     return Target(_unit(normals("principal", (network.seed, network.d), 0, len(K), 1)[:, 0] @ K))
 
 
-def sphere(network: Network) -> Target:
+def sphere(network: Seeded) -> Target:
     """Uniform on the unit sphere. Its signal fades as m grows."""
-    return Target(_unit(sphere_draws(network.d, network.seed, 0, network.m)))
+    return Target(_unit(network.target_rows[0]))
 
 
-def tail(network: Network) -> Target:
+def tail(network: Seeded) -> Target:
     """v_j = Re((W₁ⱼ + iW₂ⱼ)⁴)/‖w_j‖³, projected off U and normalised: a harmonic of degree 4."""
-    W, U, K = network.W, network.directions.U, network.directions.K
+    U, K = network.directions.U, network.directions.K
     if network.m == len(U):
         raise Undefined(f"m = D = {network.m} leaves no direction for the target 'tail'")
-    v = quartic(W)
+    v = network.target_rows[1]
     return Target(_unit(v - (U @ v) @ K))
 
 
@@ -162,12 +187,12 @@ def _cubic(x: np.ndarray) -> np.ndarray:
     return CUBIC_AMPLITUDE * math.sqrt((d + 2) * (d + 4) / 24) * harmonic
 
 
-def misspecified(network: Network) -> Target:
+def misspecified(network: Seeded) -> Target:
     """Half of `principal`, plus a function that no output layer can express."""
     return Target(principal(network).v / 2, _cubic, CUBIC_AMPLITUDE**2)
 
 
-def target(name: str, network: Network) -> Target:
+def target(name: str, network: Seeded) -> Target:
     """A built-in target. It raises `Undefined` where the network is too narrow for it."""
     if name not in TARGETS:
         raise ValueError(f"the target must be one of {', '.join(TARGETS)}, not {name!r}")

@@ -16,7 +16,7 @@ from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directed, Directions
 from mdlsweep.models.estimate import Estimate
-from mdlsweep.numerics.running_gram import RunningGram
+from mdlsweep.numerics.running_gram import BLOCK, RunningGram
 
 
 class Integrals(Protocol):
@@ -116,13 +116,13 @@ class SampleGrams:
     One pass over a replicate serves every n, if they come in ascending order.
     """
 
-    def __init__(self, rows: Callable[[int, int, int], np.ndarray], largest: int) -> None:
-        self.rows, self._largest = rows, largest
+    def __init__(self, rows: Callable[[int, int, int], np.ndarray], largest: int, block: int = BLOCK) -> None:
+        self.rows, self._largest, self._block = rows, largest, block
 
     @keeping(1)
     def _running(self, replicate: int) -> RunningGram:
         rows = self.rows
-        return RunningGram(lambda start, stop: rows(replicate, start, stop), self._largest)
+        return RunningGram(lambda start, stop: rows(replicate, start, stop), self._largest, self._block)
 
     def at(self, n: int, replicate: int, columns: np.ndarray) -> np.ndarray:
         return self._running(replicate).at(n).take(columns, 0).take(columns, 1)

@@ -8,6 +8,7 @@ from mdlsweep.memo import MEMO_BYTES
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.cost import (
+    carried_rows_seconds,
     eigenpairs_cost,
     nested_pass,
     projection_seconds,
@@ -15,7 +16,7 @@ from mdlsweep.models.relu.fisher.cost import (
     single_pass,
     summary_cost,
 )
-from mdlsweep.models.relu.fisher.methods import single_is_enough, wide
+from mdlsweep.models.relu.fisher.methods import STREAMED_INPUTS, nearly_orthonormal, single_is_enough
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
 from mdlsweep.studies.regression.cost import Grid, Shape, count, fits_cost
 from mdlsweep.sweep.protocol import Cost
@@ -27,7 +28,9 @@ _OF_USERS = (0.2, 0.02)
 
 
 def _points(target: str, sigma: float, exact: bool) -> tuple[float, float]:
-    """The test points that a target's `null_risk` is expected to need, and that an estimate's `risk` is."""
+    """The test points that a target's `null_risk` is expected to need, and that an estimate's `risk` is.
+
+    `exact` says that E Δ² is known from moments."""
     controlled = target in ("principal", "misspecified") or (exact and target in TARGETS)
     fewest = FEWEST_POINTS if controlled else 40_000
     null, fitted = (1000 * (square / sigma**2) ** (1 / 3) for square in _SQUARES.get(target, _OF_USERS))
@@ -54,16 +57,38 @@ def _projected(grid: Grid, D: int, exact: bool, points: float, samples: int) -> 
     return Cost(seconds, memory + 8.0 * columns * (6 * m + 4 * 4096 + 1024 + 14 * columns))
 
 
-def _reusable(grid: Grid, exact: bool, samples: int) -> dict[Hashable, float]:
+def _streamed(grid: Grid, points: float, samples: int) -> Cost:
+    """Corollary 2's directions above `exact_width`, where the units are drawn for each block of inputs."""
+    (d,), (m,), n = grid["d"], grid["m"], grid["n"][-1]
+    columns, units = directions(d) + 2, 0 if m == math.inf else m
+    small = _projected({**grid, "m": [columns]}, directions(d), False, points, samples)
+    blocks = math.ceil(points / 4096) + samples * math.ceil(n / STREAMED_INPUTS)
+    drawing = carried_rows_seconds(d, units)
+    sums = 2 * drawing + units * (2 * columns) ** 2 * PRODUCT
+    projection = blocks * drawing + (points + samples * n) * projection_seconds(d, units, columns)
+    kept = min(1, MEMO_BYTES / (8 * (columns + 4 + d) * (points + samples * n)))
+    reusable: dict[Hashable, float] = {
+        "sums": sums,
+        ("streamed", n, grid["replicate"][0], samples): kept * projection,
+    }
+    memory = (
+        small.bytes
+        + 1.2 * min(MEMO_BYTES, 4 * units * (columns + d + 6))
+        + 8.0 * columns * (20 * columns + 5 * STREAMED_INPUTS)
+    )
+    return Cost(small.seconds + sums + projection, memory, reusable if units else {})
+
+
+def _reusable(grid: Grid, samples: int) -> dict[Hashable, float]:
     """The sums over units, on Corollary 2's directions, that a wider network's can extend."""
     (d,), (m,), n = grid["d"], grid["m"], grid["n"][-1]
-    if not wide(d, m):
+    if not nearly_orthonormal(d, m):
         return {}
     columns = directions(d) + 2
     rows = min(FEWEST_POINTS + samples * n, MEMO_BYTES / (8 * (columns + 4 + d)))
     saved = rows * (projection_seconds(d, m - m % 256, columns) - projection_seconds(d, 0, columns))
     data = ("projection", n, grid["replicate"][0], samples)
-    return {data: saved} | (nested_pass(d, m) if exact and single_is_enough(d, m) else {})
+    return {data: saved} | (nested_pass(d, m) if single_is_enough(d, m) else {})
 
 
 def _shape(entry: Entry, d: int, m: int, exact: bool, points: float) -> Shape:
@@ -72,7 +97,7 @@ def _shape(entry: Entry, d: int, m: int, exact: bool, points: float) -> Shape:
         mu = [limit_eigenvalue(d, 4)] * (entry.eigenvectors(d) - D) + mu
         return Shape(m, d, mu, _integral_seconds(points, len(mu)))
     if entry.sort != "AllWeights":
-        return Shape(m, d, mu, _integral_seconds(points, D) * (1 if exact else 3), skew=D / m)
+        return Shape(m, d, mu, _integral_seconds(points, D), skew=D / m)
     points = points if exact else max(points, 16_000)  # without J there is no close control variate
     moments = 2 * single_pass(d, m, 1) if exact else 10 * points * D * ELEMENT
     error = 300 * CALL + 10 * m * D * ELEMENT + moments + points * projection_seconds(d, m, 1)
@@ -82,36 +107,47 @@ def _shape(entry: Entry, d: int, m: int, exact: bool, points: float) -> Shape:
 def network_cost(grid: Grid, entries: Sequence[Entry], exact: bool, nodes: int) -> Cost:
     """The cost of all the cells of one network, with these estimators. `exact` allows passes over J."""
     (d,), (m,), D = grid["d"], grid["m"], directions(grid["d"][0])
-    if not D <= m < math.inf:
-        return Cost((30 + 10 * count(grid)) * CALL, 1e6 + 16.0 * d * min(m, D))
     targets, samples = grid["target"], len(grid["replicate"])
+    if m == math.inf:
+        targets = [target for target in targets if target in TARGETS]
+        entries = [entry for entry in entries if entry.sort != "AllWeights" and not entry.eigenvectors]
+    if m < D or not targets:
+        return Cost((30 + 10 * count(grid)) * CALL, 1e6 + 16.0 * d * min(m, D))
     entries = [entry for entry in entries if not entry.eigenvectors or entry.eigenvectors(d) <= m]
-    needs = [_points(target, sigma, exact) for target in targets for sigma in grid["sigma"]]
+    needs = [_points(target, sigma, True) for target in targets for sigma in grid["sigma"]]
     null, fitted = (sum(column) / len(needs) for column in zip(*needs, strict=True))
+    all_weights = any(entry.sort == "AllWeights" for entry in entries)
+    counts = [entry.eigenvectors(d) for entry in entries if entry.eigenvectors]
+    codes, own = entries.count(USERS["code"]), sum(target not in TARGETS for target in targets)
+    # The length of the rows that are held.
+    held = m if exact or (m < math.inf and (all_weights or counts or codes or own)) else D + 2
 
     seconds, memory, _ = fits_cost(grid, [(e, _shape(e, d, m, exact, fitted)) for e in entries], nodes)
-    seconds += 200 * CALL + m * D * (8 * ELEMENT + 4 * D * PRODUCT) + 6 * D**3 * FACTORISATION
+    seconds += 200 * CALL + held * D * (8 * ELEMENT + 4 * D * PRODUCT) + 6 * D**3 * FACTORISATION
     seconds += len(needs) * len(grid["alpha"]) * _integral_seconds(null, D)
-    memory += 3.2e7 + 100.0 * MOST_POINTS + 8.0 * m * (3 * D + 2 * d + 8 * len(targets))
-    if any(entry.sort == "AllWeights" for entry in entries):
+    memory += 3.2e7 + 100.0 * MOST_POINTS + 8.0 * held * (3 * D + 2 * d + 8 * len(targets))
+    if all_weights:
         signals = sum(grid["n"]) * len(targets) * m * (ELEMENT + 2 * d * PRODUCT)
         seconds += samples * (signals + sum(grid["n"]) * (d + 1) * FUNCTION)
         memory += 8.0 * (grid["n"][-1] * (2 * d + 8) + 3 * m * D + MOST_POINTS)
 
     # Each set of directions is projected once for the built-in targets, and once for each other.
     sampled = samples * any(entry.sort != "AllWeights" and not entry.eigenvectors for entry in entries)
-    parts, most = [_projected(grid, D, exact, max(needs)[0], sampled)], max(fitted for _, fitted in needs)
-    counts = [entry.eigenvectors(d) for entry in entries if entry.eigenvectors]
-    for size in counts:
-        solving = eigenpairs_cost(d, m, size)
-        seconds, memory = seconds + solving[0], memory + solving[1]
-        parts.append(_projected(grid, size, True, most, samples))
-    parts += [_projected(grid, D, exact, most, samples)] * entries.count(USERS["code"])
-    own = sum(target not in TARGETS for target in targets)
-    seconds += (1 + own) * sum(part.seconds for part in parts)
-    memory += (1 + 2 * own) * sum(part.bytes for part in parts)
+    grid = {**grid, "m": [m if m < math.inf else held]}
+    most = max(_points(target, sigma, exact)[1] for target in targets for sigma in grid["sigma"])
+    paper = _projected(grid, D, exact, max(needs)[0], sampled)
+    first = paper._replace(reusable=_reusable(grid, sampled))
+    if not exact:
+        first = _streamed({**grid, "m": [m]}, max(needs)[0], sampled)
+    others = [_projected(grid, size, True, most, samples) for size in counts]
+    others += [_projected(grid, D, exact, most, samples)] * codes
+    solving = [Cost(*eigenpairs_cost(d, m, size)) for size in counts]
+    for part in (first, *others, *solving):
+        seconds, memory = seconds + part.seconds, memory + part.bytes
+    for part in (paper, *others):
+        seconds, memory = seconds + own * part.seconds, memory + 2 * own * part.bytes
 
-    reusable = _reusable(grid, exact, sampled)
+    reusable = dict(first.reusable)
     if D in counts and (eigenpairs := shared_eigenpairs(d, m)):
         seconds -= reusable.get("pass", 0)  # the projection's pass is also the first of the iteration
         reusable |= eigenpairs

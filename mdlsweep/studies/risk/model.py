@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -9,17 +10,21 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.cells import Undefined
-from mdlsweep.estimators.interface import Geometry, Sample, checked_vector
+from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions
 from mdlsweep.models.estimate import Estimate
 from mdlsweep.models.relu import TARGETS
+from mdlsweep.models.relu.fisher.methods import STREAMED_INPUTS
 from mdlsweep.models.relu.integrals import Columns, Integrals, layer_integrals
-from mdlsweep.models.relu.network import features, predict, training_rows
-from mdlsweep.models.relu.targets import Network, Target, target
+from mdlsweep.models.relu.network import features, training_rows
+from mdlsweep.models.relu.targets import Network, Seeded, Target
+from mdlsweep.models.relu.targets import target as built_in_target
+from mdlsweep.models.relu.wide import CarriedSpan, WideNetwork
+from mdlsweep.numerics.running_gram import BLOCK
 from mdlsweep.numerics.streams import generator
 from mdlsweep.studies.regression.model import Error, SampleGrams, error_of, least_mean_square
-from mdlsweep.theory.spectrum import limit_eigenvalue
+from mdlsweep.studies.regression.targets import Targets
 
 _KEPT = 64
 
@@ -29,15 +34,24 @@ def _training_columns(columns: Columns, replicate: int, start: int, stop: int) -
     return np.column_stack((columns(x), noise))
 
 
+def _built_in(network: Seeded) -> dict[str, Target]:
+    """The built-in targets. An undefined one keeps its column, as 0."""
+    targets = dict.fromkeys(TARGETS, Target(np.zeros(network.directions.U.shape[1])))
+    for label in TARGETS:
+        with suppress(Undefined):
+            targets[label] = built_in_target(label, network)
+    return targets
+
+
 class Projected:
     """The columns φ = XKᵀ, and each of several targets' remainder, over the population and over samples."""
 
     def __init__(
         self,
-        network: Network,
+        network: Network | CarriedSpan,
         directions: Directions,
         targets: Mapping[str, Target],
-        exact: bool,
+        summarised: bool,
         largest: int,
     ) -> None:
         self.network, self.directions, self.labels = network, directions, tuple(targets)
@@ -52,32 +66,29 @@ class Projected:
         ]
         carried = directions is network.directions and self.labels == TARGETS
         self.columns = Columns(network, directions.K, remainders, carried)
-        #: The exact second moments of the columns, if there has been a pass over J.
-        self.moments: np.ndarray | None
-        self.moments, self._rho = self.columns.summary() if exact else (None, math.nan)
-        self.integrals = Integrals(self.columns, self.moments)
-        self.grams = SampleGrams(partial(_training_columns, self.columns), largest)
+        self.summary = self.columns.layers.summary() if summarised else None
+        moments, errors = (self.summary.moments, self.summary.errors) if self.summary else (None, None)
+        self.integrals = Integrals(self.columns, moments, errors)
+        block = STREAMED_INPUTS if isinstance(network, CarriedSpan) else BLOCK
+        self.grams = SampleGrams(partial(_training_columns, self.columns), largest, block)
 
     @cached_property
     def geometry(self) -> Geometry:
-        mu, rest, trace = self.directions.mu, self.directions.rest, float(np.sum(self.network.W**2)) / 2
-        stretch = math.nan
-        if self.moments is not None:
-            root = np.sqrt(mu)
-            stretch = np.linalg.eigvalsh(self.moments[: len(mu), : len(mu)] / np.outer(root, root))[-1]
+        assert self.summary
+        mu, rest, trace = self.directions.mu, self.directions.rest, self.network.trace
+        upper, root = self.summary.moments + self.summary.margin, np.sqrt(mu)
+        stretch = np.linalg.eigvalsh(upper[: len(mu), : len(mu)] / np.outer(root, root))[-1]
         if rest is None:
-            return Geometry(trace, trace - mu.sum(), stretch, self._rho)
+            return Geometry(trace, trace - mu.sum(), stretch, self.summary.rho)
         # Eigenvalues cannot sum to more than the trace, but for rounding. Their approximations can.
         return Geometry(trace, max(trace - mu.sum(), 0.0), stretch, rest)
 
     @cached_property
     def top_eigenvalue(self) -> float:
-        """μ₁, as the largest Rayleigh quotient of J in the span of U; without J, its limit times ‖v⁰‖²."""
-        U, G = self.directions.U, self.directions.G
-        if self.moments is None:
-            return limit_eigenvalue(self.network.d, 0) * float(U[0] @ U[0])
-        root = np.linalg.cholesky(G)
-        return float(np.linalg.eigvalsh(root.T @ self.moments[: len(U), : len(U)] @ root)[-1])
+        """μ₁, as the largest Rayleigh quotient of J in the span of U."""
+        assert self.summary
+        root = np.linalg.cholesky(self.directions.G)
+        return float(np.linalg.eigvalsh(root.T @ self.summary.moments[: len(root), : len(root)] @ root)[-1])
 
 
 @dataclass(frozen=True)
@@ -86,9 +97,10 @@ class _Chosen:
 
     integrals: Integrals
     index: np.ndarray
+    count: int
 
     def _spread(self, e: np.ndarray) -> np.ndarray:
-        full = np.zeros(len(self.integrals.moments))
+        full = np.zeros(self.count)
         full[self.index] = e
         return full
 
@@ -100,25 +112,26 @@ class _Chosen:
 
 
 class NetworkSplit:
-    """One of the targets of a `Projected`."""
+    """One of the targets of a `Projected`. The geometry comes from one that has the same directions."""
 
-    def __init__(self, projected: Projected, label: str) -> None:
+    def __init__(self, projected: Projected, label: str, summarised: Projected) -> None:
+        self._summarised = summarised
         D, position = len(projected.directions), projected.labels.index(label)
         self._projected, self._index = projected, np.array([*range(D), D + position, -1])
         self.theta = projected.thetas[position]
-        self.integrals = _Chosen(projected.integrals, self._index[:-1])
+        self.integrals = _Chosen(projected.integrals, self._index[:-1], len(projected.columns.V))
 
     @property
     def geometry(self) -> Geometry:
-        return self._projected.geometry
+        return self._summarised.geometry
 
     @cached_property
     def dropped_square(self) -> float:
         """Without J it is estimated at θ*, the minimiser at infinite width."""
-        if self._projected.moments is None:
+        if (moments := self._projected.integrals.moments) is None:
             return self.integrals.mean_square(error_of(self, self.theta).e).value
         index = self._index[:-1]
-        return least_mean_square(self._projected.integrals.moments[np.ix_(index, index)])
+        return least_mean_square(moments[np.ix_(index, index)])
 
     def gram(self, n: int, replicate: int) -> np.ndarray:
         return self._projected.grams.at(n, replicate, self._index)
@@ -126,29 +139,8 @@ class NetworkSplit:
     def rows(self, replicate: int, start: int, stop: int) -> np.ndarray:
         columns, network = self._projected.columns, self._projected.network
         x, noise = training_rows(network.d, network.seed, replicate, start, stop)
-        table = columns.with_extras(predict(network.W, columns.V, x), x)
+        table = columns.with_extras(columns.layers.precise(x), x)
         return np.column_stack((table, noise))[:, self._index]
-
-
-class Targets:
-    """A network's targets by label, built in or a user's."""
-
-    def __init__(self, network: Network, functions: Mapping[str, Any]) -> None:
-        self._network, self._functions = network, functions
-
-    @keeping(_KEPT)
-    def __call__(self, label: str) -> Target:
-        network, name = self._network, f"target_{label}"
-        if label in TARGETS:
-            return target(label, network)
-        result = self._functions[name](network.W.copy(), generator("user target", network.seed, network.d))
-        if not callable(result):
-            return Target(checked_vector(result, network.m, name))
-
-        def function(x: np.ndarray) -> np.ndarray:
-            return checked_vector(result(x.copy()), len(x), f"{name}'s function")
-
-        return Target(np.zeros(network.m), function, np.nan)
 
 
 @dataclass(frozen=True)
@@ -156,7 +148,7 @@ class NetworkModel:
     d: int
     m: int
     seed: int
-    #: Whether passes over J are allowed.
+    #: Whether passes over J are allowed. If not, sums over the units stand in for them where they can.
     exact: bool
     inputs: Mapping[str, Any] = field(repr=False)
     #: The largest n that will be asked for.
@@ -164,38 +156,42 @@ class NetworkModel:
 
     @cached_property
     def network(self) -> Network:
-        if self.m == math.inf:
-            raise Undefined("m is infinite")
-        return Network(self.d, self.m, self.seed)
+        return (Network if self.exact else WideNetwork)(self.d, self.m, self.seed)
 
     @cached_property
     def target(self) -> Targets:
         return Targets(self.network, self.inputs)
 
-    def _carried(self, label: str) -> Target:
-        """An undefined target keeps its column, as 0."""
-        try:
-            return self.target(label)
-        except Undefined:
-            return Target(np.zeros(self.m))
-
     @keeping(_KEPT)
     def _projected(self, directions: Directions, labels: tuple[str, ...]) -> Projected:
-        targets = {label: self._carried(label) for label in labels}
+        network = self.network
+        if isinstance(network, WideNetwork) and labels == TARGETS:
+            span, own = network.span, directions is network.directions
+            if own or self.m == math.inf:
+                return Projected(
+                    span, span.directions if own else directions, _built_in(span), True, self.largest
+                )
+        targets = _built_in(network) if labels == TARGETS else {label: self.target(label) for label in labels}
         exact = self.exact or directions.rest is not None  # eigenvectors have taken such passes already
-        return Projected(self.network, directions, targets, exact, self.largest)
+        return Projected(network, directions, targets, exact, self.largest)
 
     @keeping(_KEPT)
     def split(self, directions: Directions, target: str) -> NetworkSplit:
         # BLAS rounds by shape, so the built-in targets always travel together, and a user's always alone.
-        return NetworkSplit(self._projected(directions, TARGETS if target in TARGETS else (target,)), target)
+        projected = self._projected(directions, TARGETS if target in TARGETS else (target,))
+        streamed = not projected.summary and directions is self.network.directions
+        return NetworkSplit(
+            projected, target, self._projected(directions, TARGETS) if streamed else projected
+        )
 
     @keeping(_KEPT)
     def constants(self, target: str) -> dict[str, float]:
-        directions, truth = self.network.directions, self.target(target)
+        directions = self.network.directions
+        projected = self._projected(directions, TARGETS)
+        truth = built_in_target(target, projected.network) if target in TARGETS else self.target(target)
         return {
             "epsilon1": directions.epsilon1,
-            "top_eigenvalue": self._projected(directions, TARGETS).top_eigenvalue,
+            "top_eigenvalue": projected.top_eigenvalue,
             "target_norm": math.sqrt(truth.v @ truth.v),
             "misspecification": truth.misspecification,
         }

@@ -29,7 +29,9 @@ def recipe(point: Mapping[str, Any], settings: RiskSettings) -> Recipe:
     base, d = LABELS.recipe(point, settings), point["d"]
     coded = LABELS.entry(point["estimator"], settings).eigenvectors or directions
     methods = recipes.small_noise(point, base, d / 2, 2 * coded(d))
-    return recipes.extended(base, {"exact": point["m"] <= settings.exact_width}, methods)
+    exact = point["m"] <= settings.exact_width
+    wide = {} if exact else {"wide risk": ("mdlsweep.models.relu.wide",)}
+    return recipes.extended(base, {"exact": exact}, {**methods, **wide})
 
 
 def cost(grid: Mapping[str, Sequence[Any]], settings: RiskSettings) -> Cost:

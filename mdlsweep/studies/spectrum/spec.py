@@ -25,6 +25,8 @@ from mdlsweep.theory.spectrum import directions
 
 Grid = Mapping[str, Sequence[Any]]
 
+_WIDE = "mdlsweep.models.relu.fisher.wide"
+
 
 class SpectrumSettings(Settings):
     ranks: int | str = "leading"
@@ -48,7 +50,7 @@ def recipe(point: Mapping[str, Any], settings: SpectrumSettings) -> Recipe:
     if point["m"] == math.inf and settings.ranks == "all":
         raise SweepError("at m = inf there is no last eigenvalue, so ranks cannot be all: give a count")
     if settings.wide(point["d"], point["m"]):
-        return Recipe({"ranks": settings.ranks, "wide": True})
+        return Recipe({"ranks": settings.ranks, "wide": True}, {"wide spectrum": (_WIDE,)})
     return Recipe({"ranks": settings.ranks})
 
 

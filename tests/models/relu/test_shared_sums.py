@@ -4,7 +4,7 @@ import pytest
 from mdlsweep.memo import remembering
 from mdlsweep.models.relu import shared_sums
 from mdlsweep.models.relu.fisher.matrix import ALLOWANCE
-from mdlsweep.models.relu.shared_sums import Nested, Span
+from mdlsweep.models.relu.shared_sums import CarriedRows, Span
 from mdlsweep.models.relu.targets import Network, sphere, tail
 from mdlsweep.numerics import arc_cosine, projection
 from mdlsweep.theory.spectrum import approx_eigenvalues
@@ -17,7 +17,7 @@ def span(d, m, seed=2):
     network = Network(d, m, seed)
     U, K, v = network.directions.U, network.directions.K, sphere(network).v
     V = np.vstack([K, np.zeros(m), v - U @ v @ K, tail(network).v])
-    return Span(Nested(network.W, U, seed), V), network.W, V
+    return Span(CarriedRows(network.W, U, seed), V), network.W, V
 
 
 def inputs(d, n=50):
@@ -58,8 +58,8 @@ def test_the_memo_of_projected_features_does_not_grow_with_n(monkeypatch):
         rows, W, _ = span(5, 300)
         for n in range(50, 100):
             rows(inputs(5, n))
-        kept = Nested(W, paper.refined(W), 2).memory.projected
-    assert 5e4 < sum(len(key) + sums.nbytes for key, (_, sums) in kept.items()) <= 1e5
+        kept = CarriedRows(W, paper.refined(W), 2).memory.projected
+    assert 5e4 < sum(len(key[1]) + sums.nbytes for key, (_, sums) in kept.items()) <= 1e5
 
 
 def test_a_sweep_visits_each_unit_once_in_float32_and_its_cells_equal_those_computed_alone(monkeypatch):

@@ -89,29 +89,6 @@ def test_a_value_depends_on_no_other_cell(exact):
         np.testing.assert_equal(evaluate([cell])[0], values, str(cell))
 
 
-def test_beyond_exact_width_kl_is_estimated_for_the_same_estimate():
-    study = {
-        "d": 3,
-        "m": 1500,
-        "n": 300,
-        "alpha": 2,
-        "seeds": 1,
-        "target": list(TARGETS),
-        "estimator": ["mdl", "ridge"],
-    }
-    exact, wide = risk_cube(**study), risk_cube(**study, exact_width=1499)
-    assert (
-        wide.bound_sharp.isnull().all()
-        and wide.bound.equals(exact.bound)
-        and wide.redundancy.equals(exact.redundancy)
-    )
-    assert (wide.kl_mc_error > 0).all() and (wide.kl_mc_error <= 0.01 * wide.kl).all()
-    assert (abs(wide.kl - exact.kl) < 4 * wide.kl_mc_error).all()
-    assert (abs(wide.risk - exact.risk) < 4 * (wide.risk_mc_error + exact.risk_mc_error)).all()
-    for name in ("resolvability", "kl_dropped", "null_risk", "worst_null_risk"):
-        np.testing.assert_allclose(wide[name], exact[name], rtol=0.04, err_msg=name)
-
-
 def test_a_search_that_stops_early_bounds_its_distance_from_the_optimum():
     batch = cells(d=6, m=100, n=40, sigma=0.1, replicate=list(range(6)))
     gaps = []

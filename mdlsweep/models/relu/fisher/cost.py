@@ -44,6 +44,11 @@ def gram_stream_cost(d: int, m: int) -> tuple[float, float]:
     return m * per_unit, 4e6 + 7e4 * d + 2500 * D + 80.0 * D**2
 
 
+def carried_rows_seconds(d: int, m: float) -> float:
+    """The time to draw the units of a wide network and to make its carried rows, once."""
+    return m * ((d + 1) * FUNCTION / 2 + (2 * directions(d) + 10) * ELEMENT)
+
+
 def gram_matrix_seconds(d: int) -> float:
     """The time to put G together from a stream's moments, and to find its eigenvalues."""
     D = directions(d)

@@ -1,6 +1,7 @@
 """The Fisher matrix J = E[XᵀX] = Uᵀ diag(μ̃) U + R of the output layer (Corollary 2)."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack, qr
@@ -12,6 +13,19 @@ from mdlsweep.theory.spectrum import approx_eigenvalues
 
 #: The share of ‖R‖_F² that covers the rounding of a pass, some ten times the most that tests observe.
 ALLOWANCE: dict[type, float] = {np.float32: 4e-6, np.float64: 1e-11}
+
+
+class Summary(NamedTuple):
+    """What `risk` needs of J, for output layers V."""
+
+    #: V J Vᵀ.
+    moments: np.ndarray
+    #: A bound on ‖PJP‖_F, with P the projector off the span of U.
+    rho: float
+    #: If the moments are not exact: the form that gives the standard error of their quadratic form, and
+    #: what must be added to them to bound the true ones.
+    errors: np.ndarray | None = None
+    margin: np.ndarray | float = 0.0
 
 
 def fisher_matrix(W: np.ndarray) -> np.ndarray:

@@ -4,6 +4,9 @@ from typing import Any
 
 from mdlsweep.theory.spectrum import directions
 
+#: Above `exact_width` the units are drawn again for each block of training inputs, so a block is this long.
+STREAMED_INPUTS = 8192
+
 
 def matrix_free(d: int, m: int, count: int) -> bool:
     """Whether iteration can prove `count` eigenvalues, and is then quicker than LAPACK.
@@ -14,7 +17,7 @@ def matrix_free(d: int, m: int, count: int) -> bool:
     return count <= directions(d) and m >= max(200, 6 * directions(d))
 
 
-def wide(d: int, m: int) -> bool:
+def nearly_orthonormal(d: int, m: int) -> bool:
     """Whether U's rows are so nearly orthonormal that float32 sums over them are as good as those over K."""
     return m > max(512, 12 * directions(d))
 

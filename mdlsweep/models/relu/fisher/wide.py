@@ -21,6 +21,8 @@ from mdlsweep.theory.spectrum import (
 #: The multiples of `pair_error`, and of the scale of the diagonal's error, that an error must not pass. The
 #: first has an exponential tail at d = 2, which leaves about 1e-8 beyond it. The second has not passed 11.
 PAIR_MARGIN, _DIAGONAL_MARGIN = 24, 20
+#: A share of ‖R₄‖_F², times m. The error has not passed 3.
+_REST_MARGIN = 100
 #: Twice the most that `GramStream` errs by: a share of G's usual deviation √(D/m), and a bias.
 _GRAM_ROUNDING, _GRAM_BIAS = 5e-6, 1e-8
 
@@ -42,6 +44,15 @@ def wide_eigenvalues(d: int, m: int, G: np.ndarray) -> tuple[np.ndarray, np.ndar
     values = lower + c * (d + 2) / m
     sampling = PAIR_MARGIN * pair_error(d, m) + _DIAGONAL_MARGIN * c * deviation / m
     return values, sampling + (_GRAM_ROUNDING * deviation + _GRAM_BIAS) * values + rounding
+
+
+def wide_rest(d: int, m: int, square_sum: float, fourth_sum: float) -> float:
+    """A statistical bound on ‖R₄‖_F, and so on ρ, from Σ‖w_j‖² and Σ‖w_j‖⁴.
+
+    Given the norms, the mean of an entry's square is known. Their sum errs by a share of order 1/m.
+    """
+    pairs = (limit_rest(d) / d) ** 2 * (square_sum**2 - fourth_sum)
+    return math.sqrt((pairs + diagonal_share(d) ** 2 * fourth_sum) * (1 + _REST_MARGIN / m))
 
 
 def infinite_eigenvalues(d: int, count: int) -> tuple[np.ndarray, np.ndarray]:
