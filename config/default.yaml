@@ -13,7 +13,7 @@ studies: # one cube each
   gram: {m: [1e3, 1e4, 1e5], seeds: 400, delta: [0.05, 0.1], epsilon: [0.1, 0.5]}
   # The Fisher matrix's exact eigenvalues beside their approximation (Corollary 2)
   spectrum: {ranks: leading}
-  # The MDL estimator's risk beside its bounds (Theorem 4, Corollary 1)
-  risk: {sigma: 1, target: [principal, tail], estimator: [mdl, mdl_exact]}
+  # The risk of the paper's codes beside their bounds (Theorem 4, Corollary 1), and of a Gaussian code
+  risk: {sigma: 1, target: [principal, tail], estimator: [mdl, mdl_exact, mdl_gaussian]}
   # Theorems 4 and 5 beat predicting 0 only with a wide network and a large alpha
   wide: {kind: risk, d: 5, m: 1e5, n: 1e4, alpha: 8, target: [principal, misspecified], seeds: 6, delta: 0.5}

@@ -12,7 +12,7 @@ studies:
     directions: [1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200]
     n: [100, 1e3, 1e4]
     target: [principal, response]
-    estimator: [mdl, mdl_odd, least_squares]
+    estimator: [mdl, mdl_odd, mdl_gaussian, least_squares]
 
   estimators:
     kind: risk
@@ -21,5 +21,5 @@ studies:
     n: [30, 100, 300, 1e3, 3e3, 1e4, 3e4]
     sigma: [0.05, 1]
     target: [principal, tail]
-    estimator: [mdl, mdl_exact, mdl_odd, mdl_degree4, least_squares, ridge, min_norm, gradient_descent]
+    estimator: [mdl, mdl_exact, mdl_odd, mdl_degree4, mdl_gaussian, least_squares, ridge, min_norm, gradient_descent]
     seeds: 6

@@ -44,3 +44,24 @@ def monte_carlo_risk(errors, alpha, sigma):
     affinity = np.exp(-order * (1 - order) * errors**2 / (2 * sigma**2))
     error = affinity.std() / affinity.mean() / np.sqrt(len(errors))
     return -np.log(affinity.mean()) / (1 - order), error / (1 - order)
+
+
+def gaussian_axes(mu, radius, n, alpha, sigma):
+    """The points of each axis of `mdl_gaussian`."""
+    steps = 2 * np.sqrt(alpha * sigma**2 / (n * mu))
+    return [step * np.arange(-int(4 * radius / step), int(4 * radius / step) + 1) for step in steps]
+
+
+def gaussian_length(theta, axes, radius):
+    """Its code length at the rows of θ."""
+    variance = radius**2 / len(axes)
+    normalisers = [np.exp(-(axis**2) / (2 * variance)).sum() for axis in axes]
+    return (theta**2).sum(-1) / (2 * variance) + np.log(normalisers).sum()
+
+
+def gaussian_reference(theta, axes, mu, radius, n, alpha, sigma):
+    """The grid points at which the resolvability of the rows of θ is taken."""
+    shrunk = theta * mu / (mu + alpha * sigma**2 * len(mu) / (n * radius**2))
+    return np.column_stack(
+        [axis[np.abs(column[:, None] - axis).argmin(1)] for axis, column in zip(axes, shrunk.T, strict=True)]
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mdlsweep.estimators.fit import fit_mdl
+from mdlsweep import Code, fit_mdl
 from mdlsweep.models.relu.directions import basis
 from tests.estimators.plain import approx_weights, grid_axes, least_rss, relu_features
 
@@ -57,9 +57,21 @@ def test_result_is_frozen_and_the_callers_arrays_are_not():
         ({"x": [[1, 2], [3]]}, "real numbers"),
         ({"alpha": 1}, "alpha must be a number above 1"),
         ({"sigma": float("nan")}, "sigma must be"),
+        ({"code": Code(np.ones(7), 1, 3)}, "rows of length m = 50, not 7"),
+        ({"code": "mdl_odd"}, "must be a mdlsweep.Code"),
+        ({"code": Code(W, 1, 3), "estimator": "mdl_odd"}, "takes the place of estimator"),
         ({"estimator": "ridge"}, "one of mdl, mdl_exact"),
     ],
 )
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         fit_mdl(**GOOD | change)
+
+
+def test_a_code_of_ones_own_is_searched_on_its_grid():
+    rows, axis = np.vstack([W, np.ones(50) / 7]), 0.2 * np.arange(-4, 5)
+    fit = fit_mdl(**GOOD, code=Code(rows, 0.2, 9))
+    best = least_rss([axis] * 3, relu_features(W, X) @ np.linalg.pinv(rows), Y)
+    assert np.sum((Y - fit.predict(X)) ** 2) == pytest.approx(best)
+    assert fit.code_length == pytest.approx(3 * np.log(9))
+    np.testing.assert_allclose(rows @ fit.v, fit.theta, atol=1e-12)

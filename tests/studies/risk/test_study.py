@@ -40,7 +40,8 @@ def test_the_chain_of_inequalities_holds_in_the_mean():
     assert (cube.status == 1).all() and (cube.optimality_gap == 0).all()
     for excess in (cube.risk - cube.redundancy, cube.redundancy - cube.resolvability):
         assert (excess.mean("replicate") <= 3.5 * excess.std("replicate", ddof=1) / np.sqrt(24)).all()
-    assert (cube.resolvability <= cube.bound_sharp).all() and (cube.resolvability <= cube.bound).all()
+    assert (cube.resolvability <= cube.bound_sharp).all()
+    assert (cube.resolvability <= cube.bound).drop_sel(estimator="mdl_gaussian").all()
     assert (cube.kl_dropped <= cube.kl).all() and (cube.null_risk <= cube.worst_null_risk).all()
     assert (cube.coverage_high >= 1 - cube.delta).all()
     assert not cube.even_axes.sel(estimator="mdl_odd").any() and cube.even_axes.sel(estimator="mdl").any()

@@ -61,7 +61,7 @@ def code_of(W, estimator):
     return U, np.linalg.pinv(U).T, approx_weights(len(W)), np.linalg.norm(U @ U.T - np.eye(len(U)), 2)
 
 
-@pytest.mark.parametrize(("estimator", "target"), list(zip(CATALOGUE, TARGETS[::-1] * 2, strict=True)))
+@pytest.mark.parametrize(("estimator", "target"), list(zip(CATALOGUE, itertools.cycle(TARGETS[::-1]))))
 def test_risk_and_kl(cube, results, estimator, target):
     cell = cube.sel(estimator=estimator, target=target)
     W, _, _, v_true, v_hat = replayed(results, estimator=estimator, target=target)
@@ -79,7 +79,7 @@ def test_risk_and_kl(cube, results, estimator, target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("estimator", CODES)
+@pytest.mark.parametrize("estimator", ["mdl", "mdl_exact", "mdl_odd", "mdl_degree4"])
 def test_chain_and_bounds(cube, results, estimator, target):
     cell = cube.sel(estimator=estimator, target=target)
     W, x, y, v_true, v_hat = replayed(results, estimator=estimator, target=target)
