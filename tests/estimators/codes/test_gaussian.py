@@ -78,10 +78,9 @@ def test_the_bound_is_the_least_that_its_formula_gives(n, stretch, rho):
     assert on_a_grid * (1 - 1e-5) <= found <= on_a_grid * 1.002
 
 
-@pytest.mark.parametrize(("m", "n", "sigma"), [(12, 30, 1), (200, 10, 1), (200, 300, 1), (200, 300, 0.1)])
-def test_targets_chosen_to_break_the_bound_come_near_it_and_stay_below(m, n, sigma):
-    network, alpha, rng = Network(2, m, 0), 2, np.random.default_rng(0)
-    J, U, K, radius = arc_cosine_kernel(network.W), network.U, network.K, np.sqrt(1 + network.epsilon1)
+def worst_resolvability(J, network, n, alpha, sigma):
+    """The largest that an evolution strategy finds, in the span of U and the worst dropped direction."""
+    U, K, radius, rng = network.U, network.K, np.sqrt(1 + network.epsilon1), np.random.default_rng(0)
     axes = gaussian_axes(network.mu, radius, n, alpha, sigma)
 
     def resolvability(V):
@@ -89,14 +88,28 @@ def test_targets_chosen_to_break_the_bound_come_near_it_and_stay_below(m, n, sig
         error = t @ K - V
         return (error @ J * error).sum(1) / (2 * sigma**2) + alpha * gaussian_length(t, axes, radius) / n
 
-    # An evolution strategy over the ball, in the span that matters: U, and the worst dropped direction.
-    P = np.eye(m) - U.T @ K
+    P = np.eye(len(J)) - U.T @ K
     span = np.linalg.qr(np.vstack([U, np.linalg.eigh(P @ J @ P)[1][:, -1]]).T)[0].T
-    best = np.zeros((1, 6))
+    best = np.zeros((1, len(span)))
     for spread in np.geomspace(1, 1e-3, 40):
-        tried = np.vstack([best, best[rng.integers(len(best), size=400)] + spread * rng.normal(size=(400, 6))])
+        steps = spread * rng.normal(size=(400, len(span)))
+        tried = np.vstack([best, best[rng.integers(len(best), size=400)] + steps])
         tried /= np.maximum(np.linalg.norm(tried, axis=1, keepdims=True), 1)
         best = tried[np.argsort(resolvability(tried @ span))[-20:]]
+    return resolvability(best @ span).max()
+
+
+@pytest.mark.parametrize(("m", "n", "sigma"), [(12, 30, 1), (200, 10, 1), (200, 300, 1), (200, 300, 0.1)])
+def test_targets_chosen_to_break_the_bound_stay_below_it(m, n, sigma):
+    network = Network(2, m, 0)
     (values,) = evaluate(cells(d=2, m=m, n=n, sigma=sigma, estimator="mdl_gaussian"))
-    worst = resolvability(best @ span).max()
-    assert (0.85 if m > 100 else 0.4) * values["uniform_bound"] < worst <= values["uniform_bound"]
+    worst = worst_resolvability(arc_cosine_kernel(network.W), network, n, 2, sigma)
+    assert values["resolvability"] < worst <= values["uniform_bound"]
+
+
+@pytest.mark.parametrize("n", [2, 100, 3000])
+def test_with_no_dropped_direction_such_targets_all_but_attain_it(n):
+    mu = np.array([0.9, 0.25, 0.25, 0.03])
+    network = Eigenbasis(4, Eigenvectors(mu, lambda: np.eye(4)))
+    bound = mdl_gaussian.bounds(mdl_gaussian.code(network, n, 2, 1), Geometry(0, 0, 1, 0), n, 2, 1)
+    assert 0.96 < worst_resolvability(np.diag(mu), network, n, 2, 1) / bound["uniform_bound"] <= 1
