@@ -58,6 +58,8 @@ class Variable(NamedTuple):
     long_name: str
     units: str
     source: str  # its place in the paper or the talk
+    #: A stored name, and the dimensions that replace `dims` in a cube where any cell has such a value.
+    wider: tuple[str, tuple[str, ...]] | None = None
 
 
 class Cost(NamedTuple):

@@ -81,7 +81,9 @@ class Replayed:
         point = point | {"seed": 1, "replicate": 1}
         self.cell = tree[study].to_dataset().sel(point).squeeze()
         data = mdlsweep.replay(folder / "results", study, **point)
-        self.X, self.y, self.v_true, self.v_hat = (data[name].values for name in ("x", "y", "v_true", "v_hat"))
+        self.X, self.y, self.v_true, self.v_hat = (
+            data[name].values for name in ("x", "y", "v_true", "v_hat")
+        )
         self.noise, self.outside, self.radius = self.y - data.f_true.values, 0, 1
         if study == "risk":
             network = mdlsweep.Network(2, 30, 1)
@@ -173,7 +175,8 @@ MISTAKES = {
 
 def test_a_mistake_in_a_code_is_named_and_spoils_no_other_cell(tree, tmp_path):
     text = "from mdlsweep import Code\n" + "".join(
-        f"def code_a_{name}(network, n, alpha, sigma):\n    return {body}\n" for name, (body, _) in MISTAKES.items()
+        f"def code_a_{name}(network, n, alpha, sigma):\n    return {body}\n"
+        for name, (body, _) in MISTAKES.items()
     )
     labels, study = [f"a_{name}" for name in MISTAKES], {"risk": STUDIES["risk"] | {"target": "sphere"}}
     cube = run(tmp_path, text, ["mdl", *labels], study, n=30, seeds=1, replicates=1)["risk"].to_dataset()

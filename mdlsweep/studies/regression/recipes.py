@@ -11,7 +11,7 @@ from mdlsweep.estimators.catalogue import CATALOGUE, DEFAULT_NODES, USERS, Entry
 from mdlsweep.plugins import Function, find
 from mdlsweep.studies.axes import ALPHA, REPLICATE, SEED, SIGMA, N
 from mdlsweep.sweep.config.axes import Axis, name, suggest, whole
-from mdlsweep.sweep.protocol import Recipe, Settings
+from mdlsweep.sweep.protocol import PluginPaths, Recipe, Settings
 
 TARGET = Axis("target", name, "true function", default="principal")
 ESTIMATOR = Axis("estimator", name, "estimator of the output layer", default="mdl")
@@ -20,16 +20,6 @@ ESTIMATOR = Axis("estimator", name, "estimator of the output layer", default="md
 AXES = (N, ALPHA, SIGMA, TARGET, ESTIMATOR, SEED, REPLICATE)
 #: In this order one sample is held at a time, one pass serves every n, and one fit of a baseline every α.
 SHARED = ("replicate", "n", "target", "sigma", "estimator", "alpha")
-
-
-def _paths(raw: Any) -> tuple[str, ...]:
-    paths = raw if isinstance(raw, list | tuple) else [] if raw is None else [raw]
-    if not all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths):
-        raise ValueError("must be the path of a Python file, or a list of paths")
-    return tuple(dict.fromkeys(map(str, paths)))
-
-
-PluginPaths = Annotated[tuple[str, ...], BeforeValidator(_paths)]
 
 
 class RegressionSettings(Settings):

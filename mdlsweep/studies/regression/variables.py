@@ -59,6 +59,7 @@ def variables(
             "least kl of any unquantised θ",
             _PER_EXAMPLE,
             "eq. (8), second sum",
+            wider=("users_directions", fixed),
         ),
         "null_risk": Variable(without(*same_truth, *unfitted), "risk of predicting 0", _PER_EXAMPLE, "§II-A"),
         "worst_null_risk": Variable(
@@ -70,10 +71,12 @@ def variables(
         "redundancy": Variable(
             cell, "redundancy of the code", _PER_EXAMPLE, "Theorem 1, right side of eq. (1)"
         ),
-        "code_length": Variable(grid, "code length L of a grid point", "nats", "eq. (5)"),
+        "code_length": Variable(
+            grid, "code length L of the estimate", "nats", "eq. (5)", wider=("gaussian_lengths", cell)
+        ),
         "even_axes": Variable(grid, "number of directions whose grid leaves out 0", "1", "§III-B, even q_i"),
         "resolvability": Variable(
-            fixed, "kl + αL/n at the grid point nearest the truth", _PER_EXAMPLE, "eq. (7)"
+            fixed, "kl + αL/n at a grid point beside the truth", _PER_EXAMPLE, "eq. (7)"
         ),
         "discrepancy": Variable(cell, "n (redundancy − risk)", "nats", "Appendix A"),
         "optimality_gap": Variable(cell, "proven distance from the shortest description", "nats", "§II"),

@@ -42,6 +42,12 @@ def _constant_along(name: str, values: xr.Variable, dims: list[Any], config: Stu
     return high
 
 
+def _widened(variable: Variable, stored: xr.Dataset) -> Variable:
+    if variable.wider and stored[variable.wider[0]].count():
+        return variable._replace(dims=variable.wider[1])
+    return variable
+
+
 def _declared(
     name: str, values: xr.Variable, variable: Variable, config: StudyConfig, axes: dict[str, xr.Variable]
 ) -> xr.Variable:
@@ -113,7 +119,7 @@ def assemble(study: Study, folder: Folder) -> xr.Dataset:
     derived, status = stored.derive(dataset), dataset["status"].variable
     used = {str(name): axis.variable for name, axis in dataset.coords.items() if axis.size}
     variables = {
-        name: _declared(name, derived[name].variable, variable, config, used)
+        name: _declared(name, derived[name].variable, _widened(variable, dataset), config, used)
         for name, variable in config.kind.variables.items()
         if used.keys() >= set(variable.dims)
     }

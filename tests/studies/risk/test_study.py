@@ -123,7 +123,7 @@ def test_gradient_descent_learns_the_groups_in_order_and_only_it_adds_checkpoint
     ],
 )
 def test_a_setting_reaches_only_the_cells_that_it_affects(estimator, change, affected):
-    points = [{"m": m, "target": "tail", "estimator": estimator} for m in (100, 10**5)]
+    points = cells(m=[100, 10**5], target="tail", estimator=estimator)
     assert [
         KIND.recipe(p, RiskSettings()) != KIND.recipe(p, RiskSettings(**change)) for p in points
     ] == affected
