@@ -46,12 +46,12 @@ def _codes(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
     return cube.isel(estimator=cube.estimator.isin(names).values)
 
 
-def _outside(cube: xr.Dataset) -> dict[str, xr.DataArray]:
+def outside_widths(cube: xr.Dataset) -> dict[str, xr.DataArray]:
     """The widths that no claim of independence covers."""
     return {NARROW: ~is_wide(cube), "n changes with m": xr.DataArray(axis_of(cube, "m") in cube.n.dims)}
 
 
-def _without(values: xr.DataArray, outside: dict[str, xr.DataArray]) -> xr.DataArray:
+def without(values: xr.DataArray, outside: dict[str, xr.DataArray]) -> xr.DataArray:
     for cells in outside.values():
         values = values.where(~xr.align(values, cells, join="left", copy=False)[1])
     return values
@@ -70,10 +70,10 @@ def bound_does_not_grow(cube: xr.Dataset) -> list[Judgement]:
     least width are mdlsweep's reading of the paper's words. D = d(d + 3)/2.
     """
     codes = _codes(cube, ["mdl", "mdl_exact"])
-    (narrower, widest), outside = against_widest(codes, "bound"), _outside(codes)
+    (narrower, widest), outside = against_widest(codes, "bound"), outside_widths(codes)
     vacuous = (widest - against_widest(codes, "worst_null_risk")[1]).mean("seed") > 0
     return explained(
-        mean_at_most(widest, MARGIN * _without(narrower, outside)),
+        mean_at_most(widest, MARGIN * without(narrower, outside)),
         {**outside, "ε₁ ≥ 1": (codes.epsilon1 >= 1) & (codes.estimator == "mdl")},
         {"the bound is vacuous even at the largest m": vacuous},
     )
@@ -94,11 +94,11 @@ def risk_stays(cube: xr.Dataset) -> list[Judgement]:
     codes = _codes(cube, CODES)
     narrower, widest = against_widest(codes, "risk")
     flips = abs(codes.even_axes - against_widest(codes, "even_axes")[1])
-    outside = _outside(codes) | {
+    outside = outside_widths(codes) | {
         "the target's size changes with m": codes.target.isin(FADING_TARGETS),
         "most axes of the grid change parity": flips > directions(codes.d) / 2,
     }
-    return explained(mean_within(_without(narrower, outside), widest, MARGIN), outside)
+    return explained(mean_within(without(narrower, outside), widest, MARGIN), outside)
 
 
 def _exponent(cube: xr.Dataset) -> str:
@@ -113,7 +113,7 @@ def _moves(cube: xr.Dataset) -> str:
     if cube.sizes[axis_of(cube, "m")] < 2:
         raise NothingToShow("there is one width")
     narrower, widest = against_widest(_codes(cube, CODES), "risk")
-    (judgement,) = mean_within(_without(narrower, _outside(cube)), widest, MARGIN)
+    (judgement,) = mean_within(without(narrower, outside_widths(cube)), widest, MARGIN)
     if not (moved := judgement.count(Verdict.VIOLATED)):
         raise NothingToShow("the risk does not move")
     change = judgement.slack.where(judgement.verdict == Verdict.VIOLATED, 1)
