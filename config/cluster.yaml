@@ -13,11 +13,11 @@ studies:
     epsilon: [0.05, 0.1, 0.25, 0.5]
   spectrum:
     d: [5, 10, 15]
-    m: {from: 4096, to: 262144, factor: 4}
-  # Is the risk independent of m over three decades?
+    m: [{from: 4096, to: 262144, factor: 4}, 1e7, 1e9, inf]
+  # Is the risk independent of m over three decades, and beyond?
   risk:
     d: [5, 10, 15]
-    m: {from: 1e3, to: 1e6, factor: 10}
+    m: [{from: 1e3, to: 1e6, factor: 10}, inf]
     n: {from: 1e2, to: 1e6, factor: 10}
     alpha: [1.1, 2, 4]
     target: [principal, tail, misspecified]

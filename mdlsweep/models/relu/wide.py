@@ -22,10 +22,16 @@ from mdlsweep.models.relu.shared_sums import carried_units, project_carried
 from mdlsweep.models.relu.targets import Network
 from mdlsweep.numerics.projection import Projection
 from mdlsweep.numerics.running_gram import RunningGram
-from mdlsweep.theory.spectrum import approx_eigenvalues, directions, limit_eigenvalue, limit_eigenvalues
+from mdlsweep.theory.spectrum import (
+    approx_eigenvalues,
+    directions,
+    limit_eigenvalue,
+    limit_eigenvalues,
+    limit_rest,
+)
 
-#: The standard error of vJvᵀ, in units of `pair_error` times ‖v‖². It measures 0.3 to 1.7.
-_STANDARD_ERROR = 1.5
+#: The sum over pairs varies this much more than if the vector's entries were all of one size.
+_UNEVEN = 1.2
 
 
 def _block(d: int) -> int:
@@ -130,7 +136,8 @@ class WideLayers:
         return Summary(
             C * _limit_weights(d) @ C.T + self._combination @ span.diagonal @ self._combination.T,
             wide_rest(d, m, 2 * span.trace, span.fourth_sum),
-            errors=_STANDARD_ERROR * scale,
+            # The harmonic of `tail` is carried, so its part of the sum over pairs is known.
+            errors=_UNEVEN * math.sqrt(1 - (limit_eigenvalue(d, 4) / limit_rest(d)) ** 2) * scale,
             # The errors make a random matrix, whose norm grows as √D. It has not passed 0.7 of this.
             margin=(PAIR_MARGIN + 4 * math.sqrt(directions(d))) * scale,
         )

@@ -42,7 +42,7 @@ def test_moments_have_their_standard_error_and_the_margins_make_upper_bounds(d, 
         rho = np.linalg.norm(outside - U.T @ (V[:-2] @ outside))
         assert rho < summary.rho
         assert m < 300 or summary.rho < rho * (1 + 250 / m)
-    assert 0.4 < np.sqrt(np.mean(np.square(scores))) < 1.2
+    assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.3
 
 
 def test_functions_tend_to_those_at_infinite_width_with_the_residual_of_the_diagonal():
