@@ -43,6 +43,6 @@ def run(
 
     parsed = _parse(config)
     with naming("cores"):
-        cores = driver.all_cores() if cores is None else whole(1)(str(cores))
+        cores = None if cores is None else whole(1)(str(cores))
     driver.check_cells(driver.run(parsed, cores, client, report).folder)
     return load(parsed.results)

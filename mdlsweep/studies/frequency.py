@@ -1,7 +1,7 @@
 """Measured probabilities, such as coverages, with 95% Clopper–Pearson intervals. Planning imports this."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def frequency_variables(name: str, meaning: str, dims: tuple[str, ...], source: 
     }
 
 
-def frequency(name: str, successes: "DataArray", trials: "DataArray") -> dict[str, "DataArray"]:
+def frequency(name: str, successes: Any, trials: Any) -> dict[str, Any]:
     """The variables `name`, `name_low` and `name_high`. They are NaN where there are no trials."""
     from scipy.special import betaincinv
 

@@ -6,6 +6,7 @@ others. So each step imports its heavy libraries itself.
 
 import json
 import shutil
+import time
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,7 +27,9 @@ from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.keys.running_code import check_own_code
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.planning import Plan, make_plan
+from mdlsweep.sweep.plan.resources import all_cores
 from mdlsweep.sweep.plan.shards import FrozenRun, draft, freeze
+from mdlsweep.sweep.plan.timings import Timings
 from mdlsweep.sweep.store.folder import Folder, write_atomically
 from mdlsweep.sweep.store.manifest import read_manifest
 from mdlsweep.workflow.installation import PACKAGE
@@ -165,16 +168,25 @@ def _remove_report(folder: Folder) -> None:
         remove_report(folder.root)
 
 
+def has_finished(plan: Plan) -> bool:
+    """Whether every cube and the report are built, without a failed cell."""
+    studies = [item.study for item in plan.studies]
+    built = all(integrity.is_finished(plan.folder.cube(each.name), each.keys.digest) for each in studies)
+    return built and report_is_current(plan.config)
+
+
+def record_duration(plan: Plan, frozen: FrozenRun, began: float) -> None:
+    """`plan` learns from a finished run on this machine what is spent beyond the cells."""
+    if frozen.shards == 1:
+        Timings.record_run(plan.folder, frozen.name, time.time() - began)
+
+
 def print_findings(plan: Plan) -> None:
-    """If the run has finished, and without a failed cell."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
     folder = plan.folder
-    cubes = {folder.cube(item.study.name): item.study.keys.digest for item in plan.studies}
-    if not (all(map(integrity.is_finished, cubes, cubes.values())) and report_is_current(plan.config)):
-        return
     table = Table("study", "finding", box=box.SIMPLE_HEAD)
     previous = None
     for row in json.loads(folder.findings.read_bytes()):
@@ -182,21 +194,15 @@ def print_findings(plan: Plan) -> None:
         previous = row["study"]
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(table)
-    console.print("Cubes:", *map(str, cubes), soft_wrap=True)
+    console.print("Cubes:", *(str(folder.cube(study.name)) for study in plan.config.studies), soft_wrap=True)
     console.print(f"Report: {folder.report}", soft_wrap=True)
 
 
-def all_cores() -> int:
-    """Those that this process may use."""
-    from dask.system import CPU_COUNT
-
-    return int(CPU_COUNT)
-
-
-def run(config: Config, cores: int, client: "Client | None" = None, report: bool = True) -> Plan:
-    """Take every step in this process. With 0 cores it computes the cells itself, without Dask."""
+def run(config: Config, cores: int | None, client: "Client | None" = None, report: bool = True) -> Plan:
+    """Take every step in this process, by default on all cores. With 0 it computes the cells itself."""
     from mdlsweep.sweep.execute.shard import compute_shard
 
+    began, cores = time.time(), all_cores() if cores is None else cores
     cores = min(cores, config.run.cpus or cores)
     with started(config, sharded=False, elsewhere=client is not None) as (plan, frozen):
         folder = plan.folder
@@ -208,6 +214,8 @@ def run(config: Config, cores: int, client: "Client | None" = None, report: bool
             _remove_report(folder)
             if report:
                 build_report(folder, max(1, cores), config.studies)
+        if report and has_finished(plan):
+            record_duration(plan, frozen, began)
     return plan
 
 

@@ -45,7 +45,7 @@ def _run_without_snakemake(config: Path, cores: str | None) -> None:
         process.stop_now()
 
     process.on_stop(stop)
-    count = driver.all_cores() if cores in (None, "all") else int(str(cores))
+    count = None if cores in (None, "all") else int(str(cores))
     plan = driver.run(parse_config(read_config(config)), count)
     driver.check_cells(plan.folder)
     driver.print_findings(plan)

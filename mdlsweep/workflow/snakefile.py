@@ -20,6 +20,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import psutil
 from snakemake.io import IOFile
 from snakemake.logging import logger
 from snakemake.utils import update_config
@@ -179,7 +180,7 @@ class Sweep:
             _refuse_path(folder.root.absolute(), SHELL_SYNTAX, "a cluster executor")
         atexit.register(held.close)
         plan, run = held.enter_context(driver.started(self._config, sharded=True))
-        held.callback(driver.print_findings, plan)
+        held.callback(self._conclude, plan, run)
         process.print_any_text()
         _redate(map(folder.cube, self.studies))
         if not self._session.is_module:  # the user may edit their file while jobs wait in a queue
@@ -187,6 +188,12 @@ class Sweep:
             write_atomically(frozen, [json.dumps(self._raw, default=str).encode()])
             self._session.config_files[:] = [frozen]
         return plan, run
+
+    def _conclude(self, plan: Plan, run: FrozenRun) -> None:
+        if driver.has_finished(plan):
+            if self._session.local_cores and not self._session.is_module:
+                driver.record_duration(plan, run, began=psutil.Process().create_time())
+            driver.print_findings(plan)
 
     def stop_on_signals(self) -> None:
         """By itself Snakemake waits for running jobs, which may take days."""
@@ -218,8 +225,8 @@ class Sweep:
         return [self.cube.format(study=name) for name in self.studies] if self._run else []
 
     def targets(self, _: Any) -> list[str]:
-        checked = [f"{self.runs}/{self._run.name}/checked"] if self._run.shards else []
-        return [*self.cubes(None), self.report, *checked]
+        checked = f"{self.runs}/{self._run.name}/checked"
+        return [*self.cubes(None), self.report, *([checked] if self._outdated else [])]
 
     def _request(self, wildcards: Any) -> Request:
         requests = self._run.requests

@@ -8,28 +8,27 @@ from mdlsweep.sweep.protocol import Settings
 from mdlsweep.theory import concentration
 
 
-def _at_most(statistic: xr.DataArray, thresholds: xr.DataArray) -> xr.DataArray:
+def _at_most(statistic: xr.Variable, thresholds: xr.Variable) -> xr.Variable:
     """How many seeds have a statistic at most each of the sorted thresholds. NaN passes none."""
     by_seed = statistic.transpose(..., "seed")
-    first_seed = by_seed.isel(seed=0, drop=True)
+    first_seed = by_seed.isel(seed=0)
     cells, places = first_seed.size, len(thresholds) + 1
     # A histogram of the first threshold that each seed passes needs no array of seeds × thresholds.
     first = np.searchsorted(thresholds.values, by_seed.values.reshape(cells, -1))
     counts = np.bincount((first + places * np.arange(cells)[:, None]).ravel(), minlength=cells * places)
     passed = counts.reshape(*first_seed.shape, places).cumsum(axis=-1)[..., :-1]
-    return xr.DataArray(
-        passed, {**first_seed.coords, **thresholds.coords}, (*first_seed.dims, *thresholds.dims)
-    )
+    return xr.Variable((*first_seed.dims, *thresholds.dims), passed)
 
 
 def derive(stored: xr.Dataset, settings: Settings) -> xr.Dataset:
-    d, m, delta, epsilon = (stored[axis] for axis in ("d", "m", "delta", "epsilon"))
-    trace, epsilon1 = stored["trace"], stored["spectral_deviation"]
+    values = stored.variables  # aligning coordinates would take longer than a small cube's arithmetic
+    d, m, delta, epsilon = (values[axis].to_base_variable() for axis in ("d", "m", "delta", "epsilon"))
+    trace, epsilon1 = values["trace"], values["spectral_deviation"]
     beta = concentration.beta(d, trace)
     excess = np.maximum(2 * trace / d - 1, beta - concentration.BETA_LIMIT)  # parts 2 and 3 of Lemma 3
     events = {
-        "lemma1": (stored["lemma1_deviation"], delta),
-        "lemma2": (stored["max_deviation"], delta),
+        "lemma1": (values["lemma1_deviation"], delta),
+        "lemma2": (values["max_deviation"], delta),
         "lemma3": (np.maximum(epsilon1, excess * concentration.pairs(d)), epsilon),
         "assumption1": (epsilon1, epsilon),
     }
