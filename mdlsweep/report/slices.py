@@ -30,7 +30,7 @@ _PREFERRED: Mapping[str, Any] = {
 #: A finding names these axes only where they depart from the values above.
 USUAL = ("alpha", "sigma", "tau", "target", "estimator")
 #: The axes that a figure runs along, if it has the choice.
-_ABSCISSAS = ("n", "terms", "m", "rank", "directions")
+_ABSCISSAS = ("terms", "n", "m", "rank", "directions")
 
 
 class NothingToShow(SweepError):

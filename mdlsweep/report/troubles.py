@@ -9,9 +9,7 @@ import numpy as np
 import xarray as xr
 
 from mdlsweep.report.wording import named, number, where
-from mdlsweep.statuses import MISSING, OK, STATUSES
-
-SKIPPED = 4
+from mdlsweep.statuses import MISSING, OK, SKIPPED, STATUSES
 
 _NUMBER = re.compile(r"(?<![\w.])(-?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?(?<!,))")
 _UNSPOKEN = {MISSING: "not computed yet", SKIPPED: "not needed: the point had reached its precision"}
@@ -67,7 +65,7 @@ def short_of_precision(cube: xr.Dataset) -> list[str]:
     for each in json.loads(cube.attrs.get("at_max", "[]")):
         at = ", ".join(named(axis, label) for axis, label in each["point"].items()) or "the only point"
         reached = (
-            f"{name} {f'±{number(half)}' if half else 'unknown'}" for name, half in each["precision"].items()
+            f"{name}: {number(half) if half else 'unknown'}" for name, half in each["precision"].items()
         )
-        points.append(f"{at} ({', '.join(reached)})")
+        points.append(f"{at} (precision of {', '.join(reached)})")
     return points

@@ -22,14 +22,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-#: Okabe and Ito's palette, which people of every kind of colour vision can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+#: Okabe and Ito's palette, then two of Tol's: people of every kind of colour vision can tell them apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GREY = "#666666"
 #: In inches: a sheet without its legend, and the Axes on it as left, bottom, width and height.
-SHEET, PANEL = (5.6, 3.85), (0.8, 0.55, 4.6, 2.65)
+SHEET, PANEL = (5.6, 3.85), (0.88, 0.55, 4.52, 2.65)
 MOST_MARKERS = 25
-DOUBTFUL = "interval not to be trusted"
+#: The legend explains these marks after its curves.
+KEYS = DOUBTFUL, ASYMPTOTE = "interval not to be trusted", "a curve's value at m = ∞"
 
 
 class Plot:
@@ -105,8 +106,9 @@ def add_axes(sheet: "Figure") -> "Axes":
 
 
 def _legend(ax: "Axes", width: int = 30, **placement: Any) -> "Axes":
-    handles, labels = ax.get_legend_handles_labels()
-    if handles:
+    entries = sorted(zip(*ax.get_legend_handles_labels(), strict=True), key=lambda entry: entry[1] in KEYS)
+    if entries:
+        handles, labels = zip(*entries, strict=True)
         ax.legend(
             handles, [plain(label, width) for label in labels], fontsize=8.5, frameon=False, **placement
         )
@@ -125,7 +127,8 @@ def legend_below(ax: "Axes") -> "Axes":
 
 def plain(text: object, width: int = 200) -> str:
     """Text that Matplotlib shows as it is, in lines of at most `width` characters."""
-    return "\n".join(textwrap.fill(line, width) for line in str(text).splitlines()).replace("$", r"\$")
+    lines = (textwrap.fill(line.replace(" = ", "\0=\0"), width) for line in str(text).splitlines())
+    return "\n".join(lines).replace("\0", " ").replace("$", r"\$")
 
 
 def style(index: int) -> dict[str, Any]:
@@ -169,7 +172,7 @@ def band(
         ax.vlines(x[finite], low[finite], high[finite], color=colour, linewidth=1)
     for limit in np.flatnonzero(~finite & np.isfinite(middle)):
         ax.axhline(middle[limit], color=colour, linewidth=0.9, linestyle="-.", gid="asymptote")
-        ax.plot([], [], color="black", linewidth=0.9, linestyle="-.", label=key(ax, "its value at m = ∞"))
+        ax.plot([], [], color="black", linewidth=0.9, linestyle="-.", label=key(ax, ASYMPTOTE))
         if np.isfinite(high[limit]):
             across = ax.get_yaxis_transform()
             ax.fill_between(
@@ -230,19 +233,24 @@ def _logarithmic(ax: "Axes", name: str) -> None:
 
 
 def tick_at(ax: "Axes", grid: np.ndarray) -> None:
-    """Put the ticks at the grid's own values, if they fill a logarithmic axis and leave room for labels."""
-    grid = grid[grid < np.inf]
-    if ax.get_xscale() == "log" and grid.size and grid.min() > 0:
-        start, stop = np.log(ax.get_xlim())
-        places = (np.log(grid) - start) / (stop - start)
-        if len(grid) == 1 or (np.all(np.diff(places) > 0.12) and places[-1] > 0.6):
-            ax.set_xticks(grid, [number(value, digits=6) for value in grid])
+    """Put the ticks at the grid's own values, if they fill the axis and leave room for labels."""
+    grid = np.unique(grid[grid < np.inf])
+    start, stop, *ticks = ax.xaxis.get_transform().transform(np.append(ax.get_xlim(), grid))
+    places = (np.array(ticks) - start) / (stop - start)
+    if (
+        grid.size
+        and places[0] >= 0
+        and (grid.size == 1 or (np.all(np.diff(places) > 0.12) and places[-1] > 0.6))
+    ):
+        ax.set_xticks(grid, [number(value, 6) for value in grid])
 
 
 def axis_label(axis: xr.DataArray) -> str:
     name = str(axis.name)
     words = axis.attrs.get("long_name", name)
-    return words if {name, symbol(name)} & {*words.split()} else f"{words}, {symbol(name)}"
+    return (
+        words if {name, symbol(name)} & {*words.replace(" / ", "/").split()} else f"{words}, {symbol(name)}"
+    )
 
 
 def finish(ax: "Axes", title: str, shown: xr.DataArray | str, x: str, y: str, log: str = "xy") -> None:
@@ -258,7 +266,7 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | str, x: str, y: str, lo
                 tick_at(ax, np.ravel(shown[x].values))
             x = axis_label(shown[x])
         shown = describe(shown)
-    subtitle, left = plain(textwrap.shorten(shown, 160, placeholder=" …"), 84), -0.14
+    subtitle, left = plain(textwrap.shorten(shown, 160, placeholder=" …"), 84), -0.16
     pad = 10 + 10 * len(subtitle.splitlines())
     title = plain(title if len(title) < 64 else title[:62] + "…")
     ax.set_title(title, loc="left", fontsize=10.5, x=left, y=1, pad=pad)

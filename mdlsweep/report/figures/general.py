@@ -118,29 +118,30 @@ def evidence(ax: "Axes", result: Result) -> None:
     shown, sides = result.evidence, result.claim.sides
     verdicts, labels = np.array(shown.verdicts), np.array(shown.labels)
     values = {name: np.where(verdicts > 0, each, np.nan) for name, each in shown.compared.items()}
-    x = _positions(ax, labels)
+    x, probability = _positions(ax, labels), result.slack_is.startswith("frequency")
     joined: dict[str, Any] = {} if x is labels else {"linestyle": "", "marker": "_", "markersize": 18}
     if limit := bool(np.isinf(x).any()):  # each point has a verdict, so the limit takes a place of its own
         x = _positions(ax, labels.astype(object))
-    band(ax, x, values["bound"], label=sides[1], color=COLOURS[1], **joined)
-    if "floor" in values:
-        band(ax, x, values["floor"], color=COLOURS[1], **joined)
-    if np.isfinite(values.get("trivial", np.nan)).any():
-        band(
-            ax,
-            x,
-            values["trivial"],
-            label=f"{sides[2]}: a bound above it is vacuous",
-            **{"color": GREY, "linestyle": "--", **joined},
-        )
-    ends = (values.get(end, np.nan) for end in ("low", "high"))
-    band(ax, x, values["measured"], next(ends), next(ends), sides[0], **{"color": COLOURS[0], **joined})
+
+    def line(name: str, label: str | None, **look: Any) -> None:
+        ends = [values.get(f"{name}_{end}", np.nan) for end in ("low", "high")]
+        band(ax, x, values.get(name, np.nan), ends[0], ends[1], label, **(look | joined))
+
+    # The verdicts sit on the side that is measured. That is the left, unless it is a constant.
+    words = dict(zip(("left", "right", "trivial"), sides, strict=False))
+    constant = np.ptp(values["left"][verdicts > 0]) == 0 < np.ptp(values["right"][verdicts > 0])
+    measured, bound = ("right", "left") if constant and not probability else ("left", "right")
+    line(bound, words[bound], color=COLOURS[1])
+    line("floor", None, color=COLOURS[1])
+    line("trivial", f"{words.get('trivial')}: a bound above it is vacuous", color=GREY, linestyle="--")
+    line(measured, words[measured], color=COLOURS[0])
     for verdict, look in _VERDICTS.items():
         if (here := verdicts == verdict).any():
-            ax.plot(x[here], values["measured"][here], linestyle="", label=verdict.name.lower(), **look)
-    heights = np.concatenate([values[name] for name in values if name not in ("low", "high")])
-    probability = result.slack_is.startswith("frequency")
+            ax.plot(x[here], values[measured][here], linestyle="", label=verdict.name.lower(), **look)
+    heights = np.concatenate([values[name] for name in values if "_" not in name])
     log = "x" * (suits_logarithm(labels) and not limit) + "y" * (suits_logarithm(heights) and not probability)
     at = "; ".join(filter(None, [f"study {result.study}", shown.at, result.basis]))
-    finish(ax, f"{result.claim.heading}: the closest case", at, symbol(shown.axis), sides[0], log)
-    tick_at(ax, x)
+    title = f"{result.claim.heading}: the {'worst' if result.violated else 'closest'} case"
+    finish(ax, title, at, symbol(shown.axis), words[measured], log)
+    if x is labels:
+        tick_at(ax, x)

@@ -11,15 +11,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS
+from mdlsweep.analysis.cubes import DRAWS, absolute
 from mdlsweep.errors import SweepError
 from mdlsweep.plugins import Function
 from mdlsweep.report.judging.verdicts import Judgement, Verdict, always_at_most, mean_at_most
 from mdlsweep.report.slices import abscissas
 from mdlsweep.report.wording import where
-from mdlsweep.statuses import FAILED, MISSING, OK, STATUSES, UNDEFINED
-
-SKIPPED = 4
+from mdlsweep.statuses import FAILED, MISSING, OK, SKIPPED, STATUSES, UNDEFINED
 
 MOST_VIOLATIONS = 3
 MOST_DRAWN = 200
@@ -42,10 +40,12 @@ class Claim:
     statement: str  # a formula
     source: Source
     terms: str = ""  # the formula's terms, in words
-    #: For its figure: what is measured, the bound, and the level above which a bound is vacuous.
+    #: For its figure: the left side, the right side, and the level above which a bound is vacuous.
     sides: tuple[str, ...] = ("left side", "right side")
     #: What the page calls it, where the name would say more than is tested.
     title: str = ""
+    #: The axis that its figure runs along, if the claim is about one.
+    along: str = ""
 
     @property
     def heading(self) -> str:
@@ -61,11 +61,11 @@ class Check:
 
 
 def claim(
-    name: str, statement: str, source: Source, *, sides: tuple[str, ...], title: str = ""
+    name: str, statement: str, source: Source, *, sides: tuple[str, ...], **options: str
 ) -> Callable[[Callable[[xr.Dataset], list[Judgement]]], Check]:
     """Make a `Check` of `judge(cube)`, whose docstring explains the statement's terms."""
     return lambda judge: Check(
-        Claim(name, statement, source, " ".join((judge.__doc__ or "").split()), sides, title), judge
+        Claim(name, statement, source, " ".join((judge.__doc__ or "").split()), sides, **options), judge
     )
 
 
@@ -209,7 +209,7 @@ def _accounts(judgement: Judgement, status: xr.DataArray | None) -> tuple[dict[s
     return {key: n for key, n in untested.items() if n}, {key: n for key, n in counts.items() if n}
 
 
-def _evidence(judgement: Judgement) -> Evidence:
+def _evidence(judgement: Judgement, along: str) -> Evidence:
     points, compared = judgement.verdict, judgement.compared
     with np.errstate(all="ignore"):
         room = -abs(np.log(judgement.slack.values)) if "floor" in compared else judgement.slack.values
@@ -217,7 +217,7 @@ def _evidence(judgement: Judgement) -> Evidence:
     places = next(found for group in groups if (found := np.flatnonzero(np.isin(points.values, group))).size)
     nearest = places[np.nan_to_num(room.ravel()[places], nan=np.inf).argmin()]
     index: dict[Any, Any] = dict(zip(points.dims, np.unravel_index(nearest, points.shape), strict=True))
-    axis = next(iter(abscissas(points)), "")
+    axis = min(abscissas(points), key=lambda dim: absolute(dim) != along, default="")
     if axis:
         step = math.ceil(points.sizes[axis] / MOST_DRAWN)
         index[axis] = slice(index[axis] % step, None, step)
@@ -250,7 +250,7 @@ def result_of(study: str, claim: Claim, judgement: Judgement, status: xr.DataArr
         violated_at=[where(verdict[tuple(index[: verdict.ndim])]) for index in violations],
         untested=untested,
         remarks=remarks,
-        evidence=_evidence(judgement) if judgement.checked else None,
+        evidence=_evidence(judgement, claim.along) if judgement.checked else None,
     )
 
 

@@ -22,7 +22,7 @@ COLUMNS = (
 #: How the page and the terminal speak of each source's claims.
 WHOSE = {
     Source.PAPER: "the paper's",
-    Source.TALK: "the talk's",
+    Source.TALK: "Barron's",
     Source.PROJECT: "mdlsweep's own",
     Source.USER: "your",
 }
@@ -113,7 +113,9 @@ class Entry:
         first, *rest = (f"{name} at {self.count(name):,}" for name in names)
         left_out = sum(sum(result.untested.values()) for result in self.leading)
         text = ", ".join([f"{first} of {counted(self.count('checked'), 'point')}", *rest])
-        return text + (f"; {left_out:,} more not tested" if left_out else "")
+        text += f"; {left_out:,} more not tested" * (left_out > 0)
+        failures = [result.study for result in self.results if result.error]
+        return text + f"; could not be judged in {', '.join(failures)}" * bool(failures)
 
     @property
     def drawn(self) -> Result | None:
@@ -128,11 +130,10 @@ def entries(results: Iterable[Result]) -> dict[Source, list[Entry]]:
     """The entries of the paper, and of each other source that has any. A claim needs a point for one."""
     claims: dict[Claim, list[Result]] = {}
     for result in results:
-        if result.checked or result.untested or result.error:
-            claims.setdefault(result.claim, []).append(result)
-    groups = {
-        source: [Entry(*item) for item in claims.items() if item[0].source == source] for source in Source
-    }
+        relevant = result.checked or result.untested or result.error
+        claims.setdefault(result.claim, []).extend([result] if relevant else [])
+    every = [Entry(claim, found) for claim, found in claims.items() if found]
+    groups = {source: [entry for entry in every if entry.claim.source == source] for source in Source}
     return {source: group for source, group in groups.items() if group or source == Source.PAPER}
 
 

@@ -43,8 +43,9 @@ class Judgement:
     verdict: xr.DataArray
     slack: xr.DataArray
     slack_is: str
-    #: What was compared at each point, in the shape of `verdict`: `measured` and `bound`, and where they
-    #: apply the test's interval `low` to `high`, the `trivial` bound, and the `floor` of a two-sided claim.
+    #: What was compared at each point, in the shape of `verdict`: the claim's `left` and `right` sides,
+    #: and where they apply 95% limits such as `left_low`, the `trivial` bound, and the `floor` of a
+    #: two-sided claim.
     compared: Mapping[str, np.ndarray]
     #: Why a point may be unchecked, in words, with the cells of which that is true.
     unless: Mapping[str, xr.DataArray] = field(default_factory=dict)
@@ -142,18 +143,24 @@ def _mean(values: np.ndarray) -> np.ndarray:
     return moments(values)[0]
 
 
+def _means(**sides: np.ndarray) -> dict[str, np.ndarray]:
+    """Each side's mean along the last axis, with its own 95% limits."""
+    found = {}
+    for name, draws in sides.items():
+        mean, se, count = moments(draws)
+        half = se * t_quantile(count, FALSE_PASS)
+        found |= {name: mean, f"{name}_low": mean - half, f"{name}_high": mean + half}
+    return found
+
+
 def _test_mean(
     small: np.ndarray, large: np.ndarray, error: np.ndarray | float = 0.0, sides: int = 1
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Where E small ≤ E large is checked, violated and held, and the half-width of the gap's interval.
-
-    The test is Student's, on the paired differences along the last axis.
-    """
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where E small ≤ E large is checked, violated and held, by Student's t on the paired differences."""
     gap, se, count = moments(large - small + ROUNDING * abs(small))
     se, checked = np.hypot(se, error), count > 0
     alarm = FALSE_ALARM / (sides * max(1, int(checked.sum())))
-    half = se * t_quantile(count, FALSE_PASS)
-    return checked, gap < -se * t_quantile(count, alarm), gap >= half, half
+    return checked, gap < -se * t_quantile(count, alarm), gap >= se * t_quantile(count, FALSE_PASS)
 
 
 @np.errstate(all="ignore")
@@ -171,7 +178,7 @@ def always_at_most(
     violated = small - large > np.nan_to_num(allowed) + ROUNDING * np.minimum(abs(small), abs(large))
     outcomes = _outcomes(~np.isnan(small), violated, large > trivial, ~violated)
     slack = _slack(small, large, ratio)
-    return [sides.judgement("each cell", outcomes, slack, measured=small, bound=large, trivial=trivial)]
+    return [sides.judgement("each cell", outcomes, slack, left=small, right=large, trivial=trivial)]
 
 
 @np.errstate(all="ignore")
@@ -196,21 +203,12 @@ def mean_at_most(
     cells = [np.where(partial, np.nan, part) for part in parts]
 
     def judge(basis: str, draws: list[np.ndarray]) -> Judgement:
-        small, large, error, trivial = map(_mean, draws)
-        checked, violated, held, half = _test_mean(draws[0], draws[1], error)
-        return sides.judgement(
-            basis,
-            _outcomes(checked, violated, large > trivial, held),
-            _slack(small, large, ratio),
-            too_skewed(draws[1] - draws[0]),
-            **{
-                "measured": small,
-                "low": small - half,
-                "high": small + half,
-                "bound": large,
-                "trivial": trivial,
-            },
-        )
+        small, large, error, trivial = draws
+        means = _means(left=small, right=large) | {"trivial": _mean(trivial)}
+        checked, violated, held = _test_mean(small, large, _mean(error))
+        outcomes = _outcomes(checked, violated, means["right"] > means["trivial"], held)
+        slack = _slack(means["left"], means["right"], ratio)
+        return sides.judgement(basis, outcomes, slack, too_skewed(large - small), **means)
 
     judgements = [judge("each network", cells)] if sides.replicates > 1 else []
     if sides.seeds > 1 or not judgements:
@@ -226,13 +224,16 @@ def mean_within(measured: Values, reference: Values, factor: float) -> list[Judg
     """
     sides = _Sides(measured, reference)
     first, second = sides.first.mean(axis=-1), sides.second.mean(axis=-1)
-    checked, too_high, under, above = _test_mean(first, factor * second, sides=2)
-    _, too_low, over, below = _test_mean(second / factor, first, sides=2)
+    checked, too_high, under = _test_mean(first, factor * second, sides=2)
+    _, too_low, over = _test_mean(second, factor * first, sides=2)
     outcomes = {Verdict.UNCHECKED: ~checked, Verdict.VIOLATED: too_high | too_low, Verdict.HELD: under & over}
-    mean, level = _mean(first), _mean(second)
-    slack = _slack(level, mean, ratio=True)[0], "measured ÷ reference"
-    limits = {"low": mean - below, "high": mean + above, "bound": level * factor, "floor": level / factor}
-    return [sides.judgement("pooled over seeds", outcomes, slack, measured=mean, **limits)]
+    means, level = _means(left=first), _mean(second)
+    slack = _slack(level, means["left"], ratio=True)[0], "measured ÷ reference"
+    return [
+        sides.judgement(
+            "pooled over seeds", outcomes, slack, None, **means, right=level * factor, floor=level / factor
+        )
+    ]
 
 
 def _binomial(
@@ -251,7 +252,7 @@ def _binomial(
     )
     outcomes = _outcomes(checked, violated, (least <= 0) | (vacuous > 0), held)
     slack = np.where(least > 0, seen - least, np.nan), "frequency − bound"
-    return sides.judgement(basis, outcomes, slack, measured=seen, low=low, high=1 - high, bound=least)
+    return sides.judgement(basis, outcomes, slack, left=seen, left_low=low, left_high=1 - high, right=least)
 
 
 def probability_at_least(

@@ -34,8 +34,11 @@ if TYPE_CHECKING:
 
 
 def _judge(cube: xr.Dataset, event: str, bound: str) -> list[Judgement]:
-    judgements = probability_at_least(cube[f"{event}_probability"], cube.seeds_used, cube[bound])
-    return explained(judgements, {"d ≤ 4, which the paper excludes": cube.d <= 4} if "lemma" in event else {})
+    judgements = probability_at_least(
+        cube[f"{event}_probability"], cube.seeds_used, cube[bound].where(cube.m < np.inf)
+    )
+    excluded = {"d ≤ 4, which the paper excludes": cube.d <= 4} if "lemma" in event else {}
+    return explained(judgements, {**excluded, "m = ∞, so that G = I": cube.m == np.inf})
 
 
 SIDES = ("share of networks", "lower bound on the probability")
@@ -121,7 +124,8 @@ def probability_against_m(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> Non
     """
     shown = take(cube, "lemma2_probability", ["m"], selectors)
     part = take(shown, "assumption1_probability", ["m"], {})
-    d, finite = int(part.d), part.m.values[part.m.values < np.inf]
+    part = part.isel(m=part.m.values < np.inf)  # at ∞ each event is certain
+    d, finite = int(part.d), part.m.values
     if not finite.size:
         raise NothingToShow("there is no finite width")
     last = concentration.lemma3_width(d, float(part.epsilon), 0.98)

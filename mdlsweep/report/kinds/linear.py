@@ -139,7 +139,7 @@ def findings(cube: xr.Dataset) -> list[str]:
     """Each bound that ‖ṽ‖ ≥ 1 voids, then for each design the D that minimises the risk and the bound."""
     best = [line for design in cube.design.values[:MOST] for line in _best_directions(cube, design)]
     lines = _void_bounds(cube) + best
-    return [*lines[:1], *each_of(regression.against_zero)(cube), *lines[1:]]
+    return [*lines[:1], *each_of(regression.against_zero, regression.gaussian_gain)(cube), *lines[1:]]
 
 
 REPORT = KindReport(

@@ -257,6 +257,25 @@ def against_zero(cube: xr.Dataset) -> str:
     return "; ".join(clauses) + "."
 
 
+def gaussian_gain(cube: xr.Dataset) -> str:
+    """How the Gaussian code's KL and sharp bound compare with those of the paper's code, over the grid."""
+    if not {"mdl", "mdl_gaussian"} <= {*cube.estimator.values}:
+        raise NothingToShow("this needs the estimators mdl and mdl_gaussian")
+    clauses = []
+    for name, words in (("kl", "mean KL"), ("bound_sharp", "sharp bound")):
+        pair = cube[name].sel(estimator=["mdl_gaussian", "mdl"])
+        pair = pair.assign_coords(skipped=skipped(*pair))  # the seeds that both have
+        ours, theirs = estimate(pair).mean.transpose("estimator", ...).values
+        if (times := ours[ours + theirs > 0] / theirs[ours + theirs > 0]).size:
+            clauses.append(
+                f"{words} is {ratio(times.min())} to {ratio(times.max())} times mdl's, and lower at "
+                f"{int((times < 1).sum()):,} of {counted(times.size, 'grid point')}"
+            )
+    if not clauses:
+        raise NothingToShow("no point has both")
+    return f"mdl_gaussian's {'. Its '.join(clauses)}."
+
+
 def loosest_link(cube: xr.Dataset) -> str:
     point = take(cube, "risk", [], {})
     risk, redundancy, resolvability, bound = (

@@ -197,6 +197,7 @@
       tools: "box_zoom,reset", active_drag: null, toolbar_location: "right",
     });
     made.toolbar.logo = null;
+    byId("plot").style.height = `${made.height}px`; // so that the page does not jump while it is redrawn
     const slice = fixedAxes().map((axis) => `${axis.symbol} = ${axis.texts[axis.chosen]}`);
     const perLine = columns > 1 ? 8 : 2;
     const title = slice.map((text, place) => (place ? (place % perLine ? ", " : ",\n") : ": ") + text).join("");
@@ -244,9 +245,8 @@
   }
 
   async function draw() {
-    const document = figure?.document;
     shownView?.remove();
-    document?.clear();
+    figure?.document?.clear();
     figure = makeFigure();
     shownView = await Bokeh.Plotting.show(figure, byId("plot"));
   }

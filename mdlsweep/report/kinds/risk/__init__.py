@@ -7,7 +7,13 @@ from mdlsweep.report.kinds.risk import estimators, scaling
 
 
 def findings(cube: xr.Dataset) -> list[str]:
-    own = (regression.headline, regression.against_zero, regression.loosest_link, *scaling.FINDINGS)
+    own = (
+        regression.headline,
+        regression.against_zero,
+        regression.gaussian_gain,
+        regression.loosest_link,
+        *scaling.FINDINGS,
+    )
     if cube.estimator.isin(scaling.CODES).all():
         return each_of(*own, *estimators.FINDINGS)(cube)
     # A study that has baselines or users' estimators is there to compare them.

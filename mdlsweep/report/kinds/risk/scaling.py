@@ -63,6 +63,7 @@ def without(values: xr.DataArray, outside: dict[str, xr.DataArray]) -> xr.DataAr
     Source.PAPER,
     sides=("bound at the largest m", f"{MARGIN} × the bound at this m"),
     title="The bound does not grow with m",
+    along="m",
 )
 def bound_does_not_grow(cube: xr.Dataset) -> list[Judgement]:
     """The paper says that its bound is independent of the width m. Only growth is tested: the bound falls
@@ -85,6 +86,7 @@ def bound_does_not_grow(cube: xr.Dataset) -> list[Judgement]:
     Source.PROJECT,
     sides=("risk", f"risk at the largest m, ×/÷ {MARGIN}"),
     title="The risk barely depends on m",
+    along="m",
 )
 def risk_stays(cube: xr.Dataset) -> list[Judgement]:
     """Stronger than what the paper claims. The largest m is ∞ if the study has it. Two cases are left out, in
