@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mdlsweep.estimators.catalogue import DEFAULT_NODES
+from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.estimators.search.solve import minimise
 from tests.estimators.search.problems import cell_search_problem
 from tests.estimators.search.references import excess, scip, sphere_decode

@@ -13,9 +13,6 @@ from mdlsweep.estimators import costs
 from mdlsweep.estimators.costs import Size
 from mdlsweep.theory.spectrum import directions
 
-#: The most nodes that one search may visit, unless the user says otherwise.
-DEFAULT_NODES = 10_000_000
-
 
 @dataclass(frozen=True)
 class Entry:

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdlsweep.cells import Undefined
-from mdlsweep.estimators.catalogue import CATALOGUE, CODES, DEFAULT_NODES
+from mdlsweep.estimators.catalogue import CATALOGUE, CODES
 from mdlsweep.estimators.codes.code import Code
 from mdlsweep.estimators.interface import TwoStage, load
+from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.models.relu.network import predict
 from mdlsweep.models.relu.targets import HiddenLayer
 from mdlsweep.numerics.running_gram import RunningGram

@@ -3,11 +3,11 @@
 import heapq
 import itertools
 import math
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from mdlsweep.estimators.search.budget import Effort, relaxation_price
 from mdlsweep.estimators.search.certificate import certify
 from mdlsweep.estimators.search.enumeration import tree_size, walk
 from mdlsweep.estimators.search.problem import Problem, restricted
@@ -23,52 +23,6 @@ OVERRUN = 8
 """A walk is abandoned at this many times that cost."""
 MOST_OPEN_COORDINATES = 2**18
 """Summed over the open boxes. Beyond it the search goes depth first, in which memory does not grow."""
-OPTIMISM = 1.25
-"""Spending k times as much is hoped to shrink the open boxes' trees by k to this power."""
-
-
-def relaxation_price(D: int) -> int:
-    """The number of enumeration nodes that take about as long as bounding a box of D free coordinates."""
-    return 4000 + 3 * D**2 // 2
-
-
-@dataclass
-class Effort:
-    """Nodes spent, against a budget. The first relaxation is free, since any bound at all needs it."""
-
-    budget: int
-    spent: int = 0
-    relaxations: int = 0
-    _free: int = 0
-    _next_review: int = 0
-    _log_excesses: list[float] = field(default_factory=list)
-
-    @property
-    def left(self) -> int:
-        return self.budget - self.spent
-
-    def buy_relaxation(self, price: int) -> bool:
-        if self.relaxations == 0:
-            self._free = price
-        elif price > self.left:
-            return False
-        else:
-            self.spent += price
-        self.relaxations += 1
-        return True
-
-    def hopeless(self, excess: float) -> bool:
-        """Note a box whose tree is `excess` times too large to walk; can the budget no longer suffice?
-
-        The answer is reviewed whenever the spending has doubled, on the boxes met since the last review.
-        """
-        self._log_excesses.append(math.log(max(excess, 1.0)))
-        work = self.spent + self._free
-        if work < self._next_review:
-            return False
-        typical = sum(self._log_excesses) / len(self._log_excesses)
-        self._next_review, self._log_excesses = 2 * work, []
-        return typical > OPTIMISM * math.log((self.budget + self._free) / work)
 
 
 class Box(NamedTuple):

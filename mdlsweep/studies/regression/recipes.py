@@ -7,7 +7,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator
 
 from mdlsweep.errors import SweepError
-from mdlsweep.estimators.catalogue import CATALOGUE, DEFAULT_NODES, USERS, Entry
+from mdlsweep.estimators.catalogue import CATALOGUE, USERS, Entry
+from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.plugins import Function, find
 from mdlsweep.studies.axes import ALPHA, REPLICATE, SEED, SIGMA, N
 from mdlsweep.sweep.config.axes import Axis, name, suggest, whole

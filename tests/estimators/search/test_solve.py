@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mdlsweep.estimators.catalogue import DEFAULT_NODES
 from mdlsweep.estimators.search import branching, solve
+from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.estimators.search.solve import minimise, rounded_minimum_norm
 from tests.estimators.search.problems import SEEDED, cell_search_problem, regression, small_problems
 from tests.estimators.search.references import brute_force, excess, scip, sphere_decode

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mdlsweep.estimators.catalogue import DEFAULT_NODES
 from mdlsweep.estimators.costs import Size, search
+from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.estimators.search.certificate import certify
 from mdlsweep.estimators.search.enumeration import tree_size, walk
 from mdlsweep.estimators.search.problem import centred, restricted

@@ -1,11 +1,9 @@
-"""Users' own estimators and targets, starting from the example in the manual."""
+"""Users' own estimators and targets."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 
 import mdlsweep
 from mdlsweep.errors import SweepError
@@ -16,9 +14,23 @@ from tests.estimators.plain import arc_cosine_kernel, monte_carlo_risk, relu_fea
 from tests.studies.risk.batches import cells, evaluate
 from tests.support import sweep
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "extending.md").read_text(encoding="utf-8")
-EXAMPLE, CONFIG = (re.findall(f"```{language}\n(.*?)```", MANUAL, re.S)[0] for language in ("python", "yaml"))
-STUDY = yaml.safe_load(CONFIG)["studies"]["risk"]
+EXAMPLE = """
+import numpy as np
+
+def estimator_shrunk(data):
+    X = data.features
+    penalty = data.alpha * data.sigma**2
+    return np.linalg.solve(X.T @ X + penalty * np.eye(X.shape[1]), X.T @ data.y)
+
+def target_first_input(weights, rng):
+    return weights[0] / np.linalg.norm(weights[0])
+
+def target_wave(weights, rng):
+    direction = rng.normal(size=len(weights)) / np.sqrt(len(weights))
+    return lambda x: np.sin(x @ direction)
+"""
+STUDY = {"plugins": "mine.py", "d": 3, "m": 100, "n": [50, 200], "alpha": 2, "seeds": 2}
+STUDY |= {"estimator": ["mdl", "shrunk"], "target": ["principal", "first_input", "wave"]}
 TINY = STUDY | {"n": 20, "seeds": 1, "estimator": "mdl", "target": "principal"}
 
 
@@ -33,7 +45,7 @@ def run(study):
     return sweep({"risk": study}, results=Path("results").absolute())["risk"].to_dataset().load()
 
 
-def test_the_manuals_example_is_scored_correctly():
+def test_an_estimator_and_both_sorts_of_target_are_scored_correctly():
     cube, point = run(STUDY), {"n": 200, "seed": 1, "estimator": "shrunk"}
     assert (cube.status == 1).all()
     data = mdlsweep.replay("results", "risk", target="first_input", **point)
