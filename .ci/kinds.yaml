@@ -5,6 +5,7 @@ studies:
   spectrum: {}
   risk: {estimator: [mdl, ridge]}
   linear: {design: {decaying: {m: 8, power_law: 2}}, directions: 3}
+  features: {directions: 3, population: 256}
   penalty: {}
   bayes: {}
   greedy: {terms: 3}

@@ -14,6 +14,7 @@ import mdlsweep
 from mdlsweep.cli import app
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.workflow import driver
+from mdlsweep.workflow.installation import ROOT
 from tests.support import sweep
 
 GRAM = {"d": 2, "m": 9, "seeds": 2, "delta": 0.5, "epsilon": 0.5}
@@ -156,6 +157,13 @@ def test_python_takes_as_many_cores_as_it_is_given_and_run_cpus_allows(monkeypat
     assert asked == [workers] and mdlsweep.plan(config)["studies"]["gram"]["todo"] == 0
     with pytest.raises(mdlsweep.SweepError, match="cores: must be at least 1"):
         mdlsweep.run(config, cores=0)
+
+
+def test_the_recipe_for_a_width_prints_what_it_says(monkeypatch, capsys):
+    monkeypatch.setattr(driver, "all_cores", lambda: 0)
+    code = (ROOT / "docs/recipes.md").read_text().split("```python\n")[1].split("```")[0]
+    exec(code, {})
+    assert code.endswith(f"# {capsys.readouterr().out}")
 
 
 def test_cubes_built_by_several_processes_are_those_built_by_one(monkeypatch):

@@ -57,6 +57,28 @@ def test_ratios_that_round_to_one_size_share_a_cell_and_so_do_two_studies(tmp_pa
         mdlsweep.replay(tmp_path, "gram", d=2, m=50, seed=1)
 
 
+def test_a_users_study_takes_relative_axes(tmp_path):
+    plugin = tmp_path / "mine.py"
+    plugin.write_text(
+        "def study_sizes(d, m, k):\n    return {'total': len(range(m)) + 1000 * len(range(k))}\n"
+    )
+    keys = {"plugins": str(plugin), "d": [2, 3], "m": {"per_D": [2, 4.5]}, "k": {"per_m": [0.5, 3]}}
+    cube = sweep({"sizes": keys})["sizes"]
+    assert cube.total.dims == ("d", "m_per_D", "k_per_m")
+    np.testing.assert_array_equal(cube.total, np.array(WIDTHS)[..., None] + 1000 * np.array(EXAMPLES))
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys"), [("penalty", {}), ("bayes", {}), ("features", {"directions": 2, "population": 64})]
+)
+def test_a_kind_without_a_limit_is_undefined_at_infinite_width(kind, keys, tmp_path):
+    cube = sweep({kind: keys}, {"d": 2, "m": [9, "inf"], "n": 5, "alpha": 2, "seeds": 1}, tmp_path)[kind]
+    assert cube.m.dtype == float
+    assert (cube.status.sel(m=9) == 1).all() and (cube.status.sel(m=np.inf) == 2).all()
+    for text in (cube.attrs["config"], (tmp_path / "sweep.json").read_text()):
+        json.loads(text, parse_constant=pytest.fail)
+
+
 @pytest.mark.parametrize(
     ("kind", "keys", "message"),
     [
