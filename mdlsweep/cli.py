@@ -24,7 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Sweep = Annotated[Path, typer.Argument(help="A config file, or a results folder for its latest run.")]
+Sweep = Annotated[Path, typer.Argument(help="A config file, or a results folder or its zip file.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Let the plugins that are stored in the folder run.")]
 
 
 class Format(StrEnum):
@@ -33,22 +34,36 @@ class Format(StrEnum):
     netcdf = "netcdf"
 
 
-def _config(sweep: Path) -> "Config":
-    from mdlsweep.sweep.config.studies import parse_config, read_config
-    from mdlsweep.sweep.store.folder import Folder
-    from mdlsweep.sweep.store.manifest import read_manifest
+def _is_results(sweep: Path) -> bool:
+    from mdlsweep.sweep.store.archive import is_archive
 
-    if sweep.is_dir():
-        return parse_config(read_manifest(Folder(sweep)).config | {"results": sweep})
-    return parse_config(read_config(sweep))
+    return sweep.is_dir() or is_archive(sweep)
+
+
+def _config(sweep: Path, to_change: bool = False) -> "Config":
+    from mdlsweep.sweep.config.studies import parse_config, read_config
+
+    if not _is_results(sweep):
+        return parse_config(read_config(sweep))
+    if to_change and not sweep.is_dir():
+        raise SweepError(f"{sweep} cannot be changed; unpack it, and give the folder")
+    from mdlsweep.sweep.maintain.opening import Opened
+
+    return Opened.at(sweep).config()
+
+
+def _output(sweep: Path, what: str) -> Path:
+    """Where a zip file's report or tables go."""
+    return sweep.with_name(f"{sweep.stem}-{what}")
 
 
 def _results(sweep: Path) -> Path:
     """A results folder. A file stands for its folder only if it is what was last run there."""
+    from mdlsweep.sweep.store.archive import unpacked
     from mdlsweep.workflow.driver import change_since_last_run
 
-    if sweep.is_dir():
-        return sweep
+    if _is_results(sweep):
+        return unpacked(sweep)
     config = _config(sweep)
     if change := change_since_last_run(config):
         raise SweepError(
@@ -134,41 +149,43 @@ def plan(sweep: Sweep, as_json: Annotated[bool, typer.Option("--json", help="Pri
 def verify(
     sweep: Sweep,
     cells: Annotated[int, typer.Option(min=1, help="Random cells to recompute in each study.")] = 20,
-    adopt: Annotated[bool, typer.Option("--adopt", help="If they agree, reuse cells of older code.")] = False,
     seed: Annotated[int | None, typer.Option(min=0, help="Of the sample; by default a new one.")] = None,
+    at: Annotated[list[str] | None, typer.Option(metavar="d=5,seed=0", help="Check these cells.")] = None,
+    adopt: Annotated[bool, typer.Option("--adopt", help="If they agree, reuse cells of older code.")] = False,
+    repair: Annotated[bool, typer.Option("--repair", help="Recompute all that may be wrong.")] = False,
+    trust: Trust = False,
 ) -> None:
-    """Recompute a random sample of stored cells, and compare."""
-    from contextlib import nullcontext
-    from functools import partial
+    """Recompute a random sample of stored cells, or those named, and compare."""
+    from mdlsweep.sweep.maintain.opening import Opened
+    from mdlsweep.sweep.maintain.verify import Request, verify
+    from mdlsweep.workflow import driver
 
-    import numpy as np
-    from dask.system import CPU_COUNT
+    if adopt or repair:
+        _config(sweep, to_change=True)
+    target = Opened.at(sweep, trust) if _is_results(sweep) else _config(sweep)
+    request = Request(sweep, cells, seed, tuple(at or ()), adopt, repair, trust)
+    if repaired := verify(target, request, driver.all_cores()):
+        driver.check_cells(driver.run(repaired, driver.all_cores()).folder)
+        print("They were computed again, and the cubes and the report are rebuilt.")
 
-    from mdlsweep.sweep.execute.shard import compute_work
-    from mdlsweep.sweep.keys.recipes import key_study
-    from mdlsweep.sweep.maintain import verify as verifying
-    from mdlsweep.sweep.store.folder import Folder
-    from mdlsweep.sweep.store.manifest import read_manifest
 
-    config = _config(sweep)
-    folder = Folder(config.results)
-    read_manifest(folder)
-    with folder.locked() if adopt else nullcontext():
-        compute = partial(compute_work, where=config.run.scheduler or CPU_COUNT)
-        studies = [key_study(study) for study in config.studies]
-        verdicts = verifying.verify(studies, folder, cells, np.random.default_rng(seed), compute)
-        for verdict in verdicts:
-            print(verdict.describe())
-            if (outdated := verdict.outdated.sum()) and not verdict.problems:
-                if adopt:
-                    verifying.adopt(verdict, folder)
-                    print(f"  adopted {outdated:,} cells of older code; run the sweep to rebuild the cube")
-                else:
-                    print(f"  {outdated:,} cells are of older code; --adopt would reuse them")
-    if any(verdict.problems for verdict in verdicts):
-        raise SweepError("stored cells disagree with today's code")
-    if not any(verdict.sampled for verdict in verdicts):
-        raise SweepError(f"{folder.root} holds no cell of this config to verify")
+@app.command()
+def merge(
+    sweep: Sweep, sources: Annotated[list[Path], typer.Argument(help="Results folders, or their zip files.")]
+) -> None:
+    """Take in the cells of other results folders, which are left as they are."""
+    from mdlsweep.sweep.maintain.merge import merge_all
+
+    tallies = []
+    for tally in merge_all(_config(sweep, to_change=True), sources):
+        print(tally.describe())
+        tallies.append(tally)
+    if any(tally.new for tally in tallies):
+        print("Run the sweep to put them into its cubes.")
+    if any(tally.disagreeing for tally in tallies):
+        raise SweepError(
+            "some cells disagree, and this folder's own were kept; `mdlsweep verify` each folder"
+        )
 
 
 @app.command()
@@ -179,7 +196,7 @@ def clean(sweep: Sweep, yes: Annotated[bool, typer.Option("--yes", help="Remove 
     from mdlsweep.sweep.store.folder import Folder
     from mdlsweep.sweep.store.manifest import read_manifest
 
-    config = _config(sweep)
+    config = _config(sweep, to_change=True)
     folder = Folder(config.results)
     read_manifest(folder)
     with folder.locked():
@@ -187,7 +204,7 @@ def clean(sweep: Sweep, yes: Annotated[bool, typer.Option("--yes", help="Remove 
         for (kind, change), count in leftovers.counts.items():
             print(f"{kind}: {count:,} cells from before a change in {change}")
         for path in leftovers.damaged:
-            print(f"{path}: a damaged file")
+            print(f"{path}: cells that were damaged or wrong")
         if not (leftovers.counts or leftovers.damaged):
             print("Nothing is outdated.")
         elif yes:
@@ -200,12 +217,23 @@ def clean(sweep: Sweep, yes: Annotated[bool, typer.Option("--yes", help="Remove 
 
 
 @app.command()
-def report(sweep: Sweep) -> None:
+def report(sweep: Sweep, trust: Trust = False) -> None:
     """Rebuild report.html and the figures from the cubes."""
+    from mdlsweep.sweep.store.archive import is_archive
     from mdlsweep.sweep.store.folder import Folder
-    from mdlsweep.workflow.driver import all_cores, build_report
+    from mdlsweep.workflow import driver
 
-    print(f"Report: {build_report(Folder(_results(sweep)), all_cores())}")
+    folder = Folder(_results(sweep))
+    if _is_results(sweep):
+        trusted = driver.stored_studies(folder) if trust else None
+    else:
+        trusted = list(_config(sweep).studies)
+    page = driver.build_report(folder, driver.all_cores(), trusted)
+    if is_archive(sweep):
+        shutil.copytree(folder.root / "figures", _output(sweep, "report") / "figures", dirs_exist_ok=True)
+        shutil.copy(folder.findings, _output(sweep, "report"))
+        page = Path(shutil.copy(page, _output(sweep, "report")))
+    print(f"Report: {page}")
 
 
 @app.command()
@@ -219,11 +247,11 @@ def export(
     """Write the cubes as tidy tables, or as NetCDF."""
     from mdlsweep.analysis.export import export as write
     from mdlsweep.sweep.cubes.load import load
+    from mdlsweep.sweep.store.archive import is_archive
 
     results = _results(sweep)
-    for path in write(
-        load(results, partial=partial, lazy=True), output or results / "export", format.value, summary
-    ):
+    output = output or (_output(sweep, "export") if is_archive(sweep) else results / "export")
+    for path in write(load(results, partial=partial, lazy=True), output, format.value, summary):
         print(path)
 
 

@@ -1,12 +1,17 @@
-"""Files that are whole or absent at every moment."""
+"""Writing a file so that it is whole or absent, and reading one only when it has changed."""
 
 import os
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
+from typing import TypeVar
 
 from mdlsweep.errors import SweepError
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -27,3 +32,21 @@ def replacing(path: Path) -> Iterator[Path]:
             aside.unlink(missing_ok=True)
     except OSError as error:
         raise SweepError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def until_changed(read: Callable[[str], T]) -> Callable[[str], T]:
+    """Keep what is read from each path. Not in a file's first 2 s, when its times could hide another edit."""
+    kept: dict[str, tuple[tuple[int, ...], T]] = {}
+
+    @wraps(read)
+    def keeping(path: str) -> T:
+        status = os.stat(path)  # noqa: PTH116 (pathlib would take most of the time)
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if path in kept and kept[path][0] == stamp:
+            return kept[path][1]
+        is_settled, found = time.time() - status.st_ctime > 2, read(path)
+        if is_settled:
+            kept[path] = stamp, found
+        return found
+
+    return keeping

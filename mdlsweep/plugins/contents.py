@@ -7,7 +7,6 @@ import glob
 import hashlib
 import os
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,11 +16,14 @@ from itertools import islice
 from pathlib import Path
 
 from mdlsweep.errors import SweepError
+from mdlsweep.files import until_changed
 from mdlsweep.plugins.syntax import PACKAGE, declared, mentions
 
 MAX_SOURCE_BYTES = 1_000_000
 MAX_BYTES = 1_000_000_000
 MAX_FILES = 10_000
+#: How a plugin file's name ends in a copy. No import can reach such a name, so it hides no library.
+COPIED = ".plugin.py"
 #: Formats that compiled code opens, where Python does not see it.
 OPAQUE = (".h5", ".hdf5", ".hdf", ".nc", ".parquet", ".feather", ".arrow", ".duckdb", ".safetensors")
 
@@ -70,20 +72,10 @@ def is_library(path: str | Path) -> bool:
     return any(map(_installed_in, [real, *real.parents, *Path(path).absolute().parents]))
 
 
-_settled: dict[Path, tuple[tuple[int, ...], bytes, str]] = {}
-
-
-def _read(path: Path) -> tuple[bytes, str]:
-    """A file's bytes and their hash. They are kept once its times are too old to hide another edit."""
-    status = path.stat()
-    stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    if (kept := _settled.get(path)) and kept[0] == stamp:
-        return kept[1:]
-    age, content = time.time() - status.st_ctime, path.read_bytes()
-    found = content, hashlib.sha256(content).hexdigest()
-    if age > 2:
-        _settled[path] = stamp, *found
-    return found
+@until_changed
+def _read(path: str) -> tuple[bytes, str]:
+    content = Path(path).read_bytes()
+    return content, hashlib.sha256(content).hexdigest()
 
 
 def _tree(path: Path) -> Iterator[Path]:
@@ -123,7 +115,8 @@ class _Gathering:
         self.libraries: set[str] = set()
         self.uses: set[str] = set()
         self.strings: set[str] = set()
-        self.search = [str(Path.cwd())]
+        self.start = file.parent if file.name.endswith(COPIED) else Path.cwd()  # a copy holds all it needs
+        self.search = [str(self.start)]
         self.size = 0
 
     def add(self, name: str, path: Path, is_helper: bool = True) -> None:
@@ -140,7 +133,7 @@ class _Gathering:
         if self.size > MAX_BYTES or len(self.files) >= MAX_FILES:
             raise ValueError(f"with {path} it passes the limit of {MAX_FILES:,} files or {MAX_BYTES:,} bytes")
         self.origins[name] = path
-        self.files[name], self.hashes[name] = _read(path)
+        self.files[name], self.hashes[name] = _read(str(path))
         if is_source:
             self._follow(name, path, is_helper)
 
@@ -170,9 +163,9 @@ class _Gathering:
             raise ValueError(how_to_declare(os.path.expanduser(entry)))
         if os.path.basename(os.path.normpath(entry)) in (".", ".."):
             raise ValueError(f"FILES holds {entry!r}; name the files or folders in it that the plugin reads")
-        places = [(to, start / entry) for to, start in ((folder, beside), ("", Path.cwd()))]
+        places = [(to, start / entry) for to, start in ((folder, beside), ("", self.start))]
         if not (present := [(to, path) for to, path in places if path.exists()]):
-            raise ValueError(f"FILES holds {entry!r}, which is neither in {beside} nor in {Path.cwd()}")
+            raise ValueError(f"FILES holds {entry!r}, which is neither in {beside} nor in {self.start}")
         for to, path in present:
             for file in _tree(path):
                 self.add(os.path.normpath(os.path.join(to, entry, file.relative_to(path))), file)
@@ -216,7 +209,7 @@ class _Gathering:
                 if path.endswith(OPAQUE) and os.path.isfile(path) and not is_library(path):
                     raise ValueError(how_to_declare(path))
                 continue
-            for start in {self.file.parent, Path.cwd()}:
+            for start in {self.file.parent, self.start}:
                 for pattern in glob.escape(text), text, f"{glob.escape(text)}/*":
                     for name in map(os.path.normpath, islice(glob.iglob(pattern, root_dir=start), 100)):
                         if name not in self.files and not name.endswith(".py") and (start / name).is_file():
@@ -225,7 +218,7 @@ class _Gathering:
 
 def read_plugin(path: str) -> Plugin:
     file = Path(os.path.expanduser(path)).absolute()
-    main = f"{file.stem}.plugin.py"  # no import can reach this name, so it hides no library
+    main = file.name if file.name.endswith(COPIED) else file.stem + COPIED
     found = _Gathering(file)
     try:
         if not file.is_file():
@@ -239,3 +232,15 @@ def read_plugin(path: str) -> Plugin:
     identity = hashlib.sha256(ascii([sorted(found.hashes.items()), sorted(undeclared)]).encode()).hexdigest()
     libraries, uses = frozenset(found.libraries), frozenset(found.uses)
     return Plugin(identity, main, found.files, found.hashes, libraries, uses, undeclared)
+
+
+def write_plugin(plugin: Plugin, root: Path) -> Path:
+    """Make a copy below `root`, deep enough for any `..` in its paths, and give the plugin file's place."""
+    contents = dict.fromkeys(plugin.undeclared, b"") | dict(plugin.files)
+    home = root.joinpath(*["_"] * max(Path(name).parts.count("..") for name in contents))
+    for name, content in contents.items():
+        path = Path(os.path.normpath(home / name))
+        if not path.is_file() or path.read_bytes() != content:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    return home / plugin.main

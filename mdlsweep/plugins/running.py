@@ -13,7 +13,7 @@ from typing import Any
 
 from mdlsweep.cells import setting_up
 from mdlsweep.errors import SweepError
-from mdlsweep.plugins.contents import Plugin, how_to_declare
+from mdlsweep.plugins.contents import Plugin, how_to_declare, write_plugin
 from mdlsweep.plugins.guard import Guard
 
 _turn = threading.RLock()  # the working directory and `sys.modules` belong to the whole process
@@ -25,19 +25,10 @@ class Copy:
 
     def __init__(self, plugin: Plugin) -> None:
         self._temporary = tempfile.TemporaryDirectory(prefix="mdlsweep-plugin-", ignore_cleanup_errors=True)
-        contents = dict.fromkeys(plugin.undeclared, b"") | dict(plugin.files)
-        depth = max(Path(name).parts.count("..") for name in contents)
-        self._root = root = Path(self._temporary.name).resolve()
-        self._home = str(root.joinpath(*["_"] * depth))
-        Path(self._home).mkdir(parents=True, exist_ok=True)
-        for name, content in contents.items():
-            path = Path(os.path.normpath(Path(self._home, name)))
-            if not path.is_relative_to(root):
-                raise SweepError(f"plugins: {name} is outside the plugin's folder")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+        self._root = Path(self._temporary.name).resolve()
+        self._home = str(write_plugin(plugin, self._root).parent)
         self._undeclared = plugin.undeclared
-        self._guard = Guard(plugin, str(root), self._home)
+        self._guard = Guard(plugin, str(self._root), self._home)
         helpers = (name for name in plugin.files if name.endswith((".py", ".so")) and name != plugin.main)
         self._names = {Path(name).parts[0].partition(".")[0] for name in helpers} - plugin.libraries
         self._path = [self._home]  # with whatever the plugin adds to `sys.path`

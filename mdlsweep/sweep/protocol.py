@@ -131,3 +131,7 @@ class Kind:
 
     #: Relative and absolute tolerance of stored values between machines, by name; else `(1e-8, 1e-12)`.
     tolerances: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    #: Tolerances that replace those in the cells of a method, by its name.
+    method_tolerances: Mapping[str, Mapping[str, tuple[float, float]]] = field(default_factory=dict)
+    #: The stored values that magnify rounding without limit, so that only their own machine can check them.
+    chaotic: tuple[str, ...] = ()

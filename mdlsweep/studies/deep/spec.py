@@ -75,4 +75,5 @@ KIND = Kind(
     settings=DeepSettings,
     thresholds=(DELTA,),
     recipe=settings_recipe,
+    chaotic=tuple(name for name in MEASURED if name != "null_loss"),
 )

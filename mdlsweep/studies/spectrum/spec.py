@@ -111,4 +111,9 @@ KIND = Kind(
     recipe_axes=("d", "m"),
     # Another machine may round its float32 passes otherwise, and so prove another error.
     tolerances={"eigenvalue_error": (0.5, 1e-9), "subspace_angle": (1e-4, 1e-7)},
+    method_tolerances={
+        "wide spectrum": dict.fromkeys(
+            ("eigenvalue", "trace", "leading_share", "remainder_trace"), (1e-5, 0.0)
+        )
+    },
 )

@@ -80,7 +80,7 @@ def _attributes(study: Study, stored: Stored) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "kind": study.config.kind_name,
-        "config": json.dumps({"studies": {study.name: study.config.resolved()}}),
+        "config": json.dumps({"studies": {study.name: study.keys.config}}),
         "code_fingerprint": digest(sorted({digest([r.get("methods"), r["sources"]]) for r in recipes})),
         "libraries": json.dumps(libraries),
         "digest": study.keys.digest,

@@ -13,6 +13,7 @@ from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.studies import results_folder
 from mdlsweep.sweep.cubes.assembly import assemble
 from mdlsweep.sweep.cubes.zarr_files import Unavailable, open_cube
+from mdlsweep.sweep.store.archive import unpacked
 from mdlsweep.sweep.store.folder import MANIFEST, Folder
 from mdlsweep.sweep.store.manifest import Manifest
 
@@ -48,7 +49,7 @@ def load(
     lazy: bool = False,
     storage_options: dict[str, Any] | None = None,
 ) -> xr.DataTree:
-    """The cubes of a results folder or fsspec URL, as a tree with a node for each study of its latest run.
+    """The cubes of a results folder, its zip file or a URL, with a node for each study of the latest run.
 
     partial: also read a sweep that is running, was interrupted or has failed cells; see `status`.
     lazy: give Dask arrays, for cubes larger than memory.
@@ -56,7 +57,10 @@ def load(
     if isinstance(results, str) and "://" in results and not Path(results).exists():
         files, root = fsspec.url_to_fs(results, **storage_options or {})
     else:  # fsspec would read `a::b` as a chain of file systems
-        files, root = fsspec.filesystem("file"), str(results_folder({"results": results}).absolute())
+        files, root = (
+            fsspec.filesystem("file"),
+            str(unpacked(results_folder({"results": results})).absolute()),
+        )
     manifest = None
     if files.exists(path := posixpath.join(root, MANIFEST)):
         manifest = Manifest.decode(files.cat_file(path), path)
@@ -70,5 +74,6 @@ def load(
         )
     cubes = {name: _study(files, root, name, manifest, partial, lazy) for name in names}
     studies = {name: json.loads(cube.attrs["config"])["studies"].popitem()[1] for name, cube in cubes.items()}
-    top = xr.Dataset(attrs={"config": json.dumps({"studies": studies})})
+    maker = {f"mdlsweep_{name}": value for name, value in manifest.maker.items()} if manifest else {}
+    top = xr.Dataset(attrs={"config": json.dumps({"studies": studies}), **maker})
     return xr.DataTree.from_dict({"/": top, **cubes})

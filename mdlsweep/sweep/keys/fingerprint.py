@@ -3,6 +3,8 @@
 import ast
 import hashlib
 import json
+import os
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from importlib.util import decode_source
@@ -10,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mdlsweep.errors import SweepError
+from mdlsweep.files import until_changed
 from mdlsweep.plugins.contents import Plugin
 from mdlsweep.plugins.syntax import PACKAGE, imported
 from mdlsweep.sweep.keys.draws import SAMPLERS
@@ -40,11 +43,11 @@ def _outline(node: Any, seen: list[ast.AST]) -> Any:
     """A syntax tree as nested lists, without the empty fields that each new Python adds."""
     if isinstance(node, list):
         return [_outline(item, seen) for item in node if not _inert(item)]
-    if isinstance(node, ast.Constant):
-        return ascii(node.value)
     if not isinstance(node, ast.AST):
         return node
     seen.append(node)
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
     if isinstance(node, ast.JoinedStr):
         node.values = [part for part in node.values if getattr(part, "value", None) != ""]
     fields = ((name, _outline(value, seen)) for name, value in ast.iter_fields(node))
@@ -57,8 +60,9 @@ def analyse(text: str, package: str = "") -> Source:
     fingerprint = digest(_outline(ast.parse(text), nodes))
     statements = (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
     imports = {name for statement in statements for _, name in imported(statement, package)}
+    imports |= {str(node.value) for node in nodes if isinstance(node, ast.Constant)}  # loaded by name
     called = {getattr(node.func, "attr", "") for node in nodes if isinstance(node, ast.Call)}
-    own = frozenset(name for name in imports if name.startswith(f"{PACKAGE}."))
+    own = frozenset(name for name in imports if re.fullmatch(rf"{PACKAGE}(\.[\w*]+)+", name))
     return Source(fingerprint, own, frozenset(called & SAMPLERS.keys()))
 
 
@@ -79,23 +83,29 @@ def read_module(path: Path) -> tuple[str, str, str]:
     return text, package, hashlib.sha256(f"{package} {text}".encode()).hexdigest()[:24]
 
 
-def module_path(module: str) -> Path | None:
-    base = ROOT.joinpath(*module.split("."))
-    return next((path for path in (base / "__init__.py", base.with_suffix(".py")) if path.is_file()), None)
-
-
-def module_source(module: str) -> Source | None:
-    """A module of this package, as it is on disk now."""
-    path = module_path(module)
-    if path is None:
-        return None
-    text, package, known_as = read_module(path)
+@until_changed
+def _source(path: str) -> Source:
+    text, package, known_as = read_module(Path(path))
     if parsed := released().parsed.get(known_as):  # parsing would cost each process of a run 0.5 s
         return Source(parsed[0], frozenset(parsed[1].split()), frozenset(parsed[2].split()))
     try:
         return analyse(text, package)
     except SyntaxError as error:
         raise SweepError(f"{path}, line {error.lineno} is not valid Python: {error.msg}") from None
+
+
+def _file(module: str) -> str | None:
+    base = f"{ROOT}/{module.replace('.', '/')}"
+    return next(filter(os.path.isfile, (f"{base}/__init__.py", f"{base}.py")), None)
+
+
+def module_path(module: str) -> Path | None:
+    return Path(file) if (file := _file(module)) else None
+
+
+def module_source(module: str) -> Source | None:
+    """A module of this package, as it is on disk now."""
+    return _source(file) if (file := _file(module)) else None
 
 
 def closure(names: Iterable[str]) -> dict[str, str]:

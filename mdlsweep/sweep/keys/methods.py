@@ -17,7 +17,7 @@ from typing import Any
 import mdlsweep
 from mdlsweep.plugins.syntax import PACKAGE
 from mdlsweep.sweep.keys.draws import RANDOM, all_draws, draws_digest
-from mdlsweep.sweep.keys.fingerprint import analyse, closure, digest, module_source, plugin_source
+from mdlsweep.sweep.keys.fingerprint import closure, digest, module_source, plugin_source
 from mdlsweep.sweep.keys.lock import Lock, released
 from mdlsweep.sweep.protocol import Recipe
 
@@ -64,7 +64,6 @@ class Describer:
             source = plugin_source(function.plugin)
             sources.add(source.fingerprint)
             samplers |= source.samplers
-        sources |= {analyse(text).fingerprint for text in getattr(recipe, "sources", ())}
         methods = {}
         for name in sorted(roots):
             methods[name], used = self._method(name, tuple(roots[name]))
@@ -116,3 +115,23 @@ def difference(old: Description, new: Description) -> str:
         return f"NumPy's random draws changed: {', '.join(samplers)}"
     settings = changed(old["settings"], new["settings"])
     return f"settings changed: {', '.join(settings)}" if settings else ""
+
+
+def outdated_code(description: Description, kind: str) -> list[str]:
+    """The methods or modules for which no config of today can use a recipe, whatever its settings.
+
+    Released code that a local edit hides is not outdated, and neither is that of a later release.
+    """
+    versions = {name: entry["version"] for name, entry in released().methods.items()}
+    if "methods" not in description:
+        return [kind] if versions.get(kind, 1) or not is_first_release(description) else []
+    found = []
+    for name, code in description["methods"].items():
+        if isinstance(code, dict):
+            today = {
+                module: source and source.fingerprint for module in code for source in [module_source(module)]
+            }
+            found += [module for module in code if code[module] != today[module]]
+        elif code < versions.get(name, 0):
+            found.append(name)
+    return sorted(set(found))

@@ -12,7 +12,6 @@ from mdlsweep.sweep.keys.lock import Lock, released
 from mdlsweep.sweep.keys.methods import Describer
 from mdlsweep.sweep.keys.study import Study
 
-MAX_RECIPES = 100_000
 MAX_VALUES = 500_000_000  # in one variable of a cube
 
 
@@ -20,6 +19,7 @@ MAX_VALUES = 500_000_000  # in one variable of a cube
 class Keys:
     """A study's keys in the form that a frozen plan keeps, so that today's code is not needed to read it."""
 
+    config: dict[str, Any]  # the study's, resolved
     labels: dict[str, list[str]]  # for each axis of labels, the digest of what each stands for
     recipe_axes: list[str]
     recipe_grid: list[str]  # the digest of a recipe for each point of `recipe_axes`, in C order
@@ -40,8 +40,6 @@ def layout(config: StudyConfig) -> dict[str, list[str]]:
 def _recipes(
     config: StudyConfig, axes: Sequence[str], describe: Describer
 ) -> tuple[list[str], dict[str, dict[str, Any]]]:
-    if math.prod(len(config.grid[axis]) for axis in axes) > MAX_RECIPES:
-        raise SweepError(f"more than {MAX_RECIPES:,} combinations of {', '.join(axes)}")
     kind = config.kind
     known: dict[str, str] = {}
     grid, recipes = [], {}
@@ -79,6 +77,9 @@ def key_study(config: StudyConfig, lock: Lock | None = None) -> Study:
         length = int(kind.vector_length(config.values, config.settings))
         _check_size(config, length)
     assembly = closure([config.module("assemble"), config.module("spec"), "mdlsweep.sweep.cubes.assembly"])
-    whole = digest([config.name, config.resolved(), labels, recipe_grid, assembly])
-    keys = Keys(dict(labels), recipe_axes, recipe_grid, recipes, length, assembly, whole, describe.code)
+    resolved = config.resolved()
+    whole = digest([config.name, resolved, labels, recipe_grid, assembly])
+    keys = Keys(
+        resolved, dict(labels), recipe_axes, recipe_grid, recipes, length, assembly, whole, describe.code
+    )
     return Study(config, keys)

@@ -1,20 +1,18 @@
-"""Finding and removing what today's code can no longer use."""
+"""Finding and removing the cells that no config can use any more."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mdlsweep.sweep.cubes import integrity
-from mdlsweep.sweep.keys.fingerprint import digest, module_source
+from mdlsweep.sweep.keys.methods import outdated_code
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.store.folder import Folder, write_atomically
-from mdlsweep.sweep.store.lookup import matches
-from mdlsweep.sweep.store.segments import Segment, header_frame, segments
+from mdlsweep.sweep.store.folder import Folder
+from mdlsweep.sweep.store.manifest import earlier_manifest, place, plugin_paths, with_today
+from mdlsweep.sweep.store.segments import Segment, cell_files, keep_only, segments
 
 
 @dataclass(frozen=True)
@@ -25,60 +23,44 @@ class Leftovers:
     unlisted: list[Path]  # cubes of studies that the config does not have; never removed
 
 
+def _superseded(studies: Sequence[Study], folder: Folder) -> Collection[str]:
+    """The earlier contents of these studies' plugin files, unless a file of another config has them still."""
+    paths = plugin_paths([study.config for study in studies])
+    history = with_today(earlier_manifest(folder).history, paths)
+    return {old for path in paths for old in history[place(path)]} - {marks[-1] for marks in history.values()}
+
+
 def find_leftovers(studies: Sequence[Study], folder: Folder) -> Leftovers:
-    """Cells of outdated code, on any grid. Cells of other settings are not outdated."""
-    replaced = set()  # recipes whose place on the grid now has another version of a user's file
-    for study in studies:
-        for match in matches(study, segments(folder.store, study.config.kind_name)):
-            pairs = match.recipe_pairs(study)
-            replaced |= {digest(was) for _, was, now in pairs if was["sources"] != now["sources"]}
-
-    @cache
-    def today(module: str) -> str | None:
-        source = module_source(module)
-        return source and source.fingerprint
-
-    def change(recipe: Mapping[str, Any]) -> str:
-        edited = [
-            module
-            for code in recipe.get("methods", {}).values()
-            if isinstance(code, dict)
-            for module, fingerprint in code.items()
-            if today(module) != fingerprint
-        ]
-        return ", ".join(edited) or ("your own file" if digest(recipe) in replaced else "")
-
+    """Cells of outdated code, on any grid. Cells of other settings, or of other files, are not outdated."""
+    superseded = _superseded(studies, folder)
     counts: Counter[tuple[str, str]] = Counter()
     found = []
     for segment in segments(folder.store):
-        cells: Counter[int] = Counter()
+        kind, cells = segment.path.parent.name, Counter[int]()
         for chunk in segment.chunks():
             cells.update(chunk.rows["recipe"].tolist())
-        changes = {code: change(segment.header["recipes"][f"{code:016x}"]) for code in cells}
-        if outdated := [code for code in cells if changes[code]]:
+        outdated = []
+        for code, count in cells.items():
+            recipe = segment.header["recipes"][f"{code:016x}"]
+            edited = any(source in superseded for source in recipe["sources"])
+            if change := "your own file" if edited else ", ".join(outdated_code(recipe, kind)):
+                outdated.append(code)
+                counts[kind, change] += count
+        if outdated:
             found.append((segment, outdated))
-        for code in outdated:
-            counts[segment.path.parent.name, changes[code]] += cells[code]
     listed = {folder.cube(study.name) for study in studies}
-    unlisted = [
-        cube
-        for cube in sorted(folder.root.glob("*.zarr"))
-        if cube not in listed and integrity.attributes(cube)
-    ]
-    return Leftovers(counts, found, sorted(folder.quarantine.glob("*.cells")), unlisted)
+    cubes = (path for path in sorted(folder.root.iterdir()) if path.suffix == ".zarr")
+    unlisted = [cube for cube in cubes if cube not in listed and integrity.attributes(cube)]
+    return Leftovers(counts, found, cell_files(folder.quarantine), unlisted)
 
 
-def _without(segment: Segment, outdated: list[int]) -> Iterator[bytes]:
-    yield header_frame(segment.header)
-    for chunk in segment.chunks():
-        yield chunk.select(~np.isin(chunk.rows["recipe"], np.array(outdated, dtype=np.uint64))).encode()
+def _remove_recipes(segment: Segment, codes: list[int]) -> None:
+    keep_only(segment, lambda cells: ~np.isin(cells.rows["recipe"], np.array(codes, np.uint64)))
 
 
 def remove(leftovers: Leftovers) -> None:
     """The caller holds the lock."""
     for segment, outdated in leftovers.segments:
-        write_atomically(segment.path, _without(segment, outdated))
-        if not any(True for _ in segment.intact_frames()):
-            segment.path.unlink()
+        _remove_recipes(segment, outdated)
     for path in leftovers.damaged:
         path.unlink()

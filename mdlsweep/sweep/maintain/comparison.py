@@ -1,12 +1,15 @@
 """Comparing two results for the same cells."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdlsweep.sweep.execute.tasks import Computed
+from mdlsweep.sweep.keys.methods import Description
 from mdlsweep.sweep.keys.study import Study
+from mdlsweep.sweep.protocol import Kind
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.lookup import Match, is_done, matches
 from mdlsweep.sweep.store.records import Cells, Layout
@@ -16,7 +19,10 @@ TOLERANCE = 1e-8, 1e-12
 
 #: Stored values by name, with a row for each cell. A scalar has one column; a vector is padded with NaN.
 Columns = Mapping[str, np.ndarray]
+Tolerances = Mapping[str, tuple[float, float]]
 Index = tuple[int, ...]
+#: The recipe and the environment of a result.
+Origin = tuple[Description, Mapping[str, str]]
 
 
 class Result(NamedTuple):
@@ -40,9 +46,13 @@ def columns(cells: Cells, layout: Layout, rows: np.ndarray) -> Columns:
     return found
 
 
-def disagreements(
-    then: Columns, now: Columns, tolerances: Mapping[str, tuple[float, float]] | None
-) -> dict[int, dict[str, str]]:
+def tolerances(kind: Kind, recipe: Description) -> Tolerances:
+    """How far two machines or releases may differ in the cells of a recipe."""
+    wider = (kind.method_tolerances.get(method, {}) for method in recipe.get("methods", ()))
+    return dict(ChainMap(*map(dict, wider), dict(kind.tolerances)))
+
+
+def disagreements(then: Columns, now: Columns, allowed: Tolerances | None) -> dict[int, dict[str, str]]:
     """By row and name, the values that differ beyond their tolerances, or at all if those are None.
 
     What one side lacks counts as NaN, as it does in a cube.
@@ -53,7 +63,7 @@ def disagreements(
         old, new = pair = np.full((2, len(sides[0]), max(side.shape[1] for side in sides)), np.nan)
         for padded, side in zip(pair, sides, strict=True):
             padded[:, : side.shape[1]] = side
-        relative, absolute = (0, 0) if tolerances is None else tolerances.get(name, TOLERANCE)
+        relative, absolute = (0, 0) if allowed is None else allowed.get(name, TOLERANCE)
         close = np.isclose(new, old, relative, absolute, equal_nan=True)
         for row in np.flatnonzero(~close.all(axis=1)).tolist():
             at = row, close[row].argmin()
@@ -82,3 +92,15 @@ def finished(study: Study, folder: Folder) -> Iterator[Match]:
     """The stored cells on a study's grid, of any recipe, that did not fail."""
     for match in matches(study, segments(folder.store, study.config.kind_name)):
         yield match.where(is_done(match.column("status")))
+
+
+def shares_cause(cell: Origin, wrong: Origin) -> bool:
+    """Whether what makes a result wrong may make another wrong too.
+
+    That holds if they ran the same plugin, or else the same methods with the same libraries and processor.
+    """
+    (one, here), (other, there) = cell, wrong
+    code = [recipe.get("methods") or recipe["code"] for recipe in (one, other)]
+    if other["sources"]:
+        return bool(set(one["sources"]) & set(other["sources"]))
+    return code[0] == code[1] and here == there

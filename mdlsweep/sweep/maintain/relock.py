@@ -25,7 +25,13 @@ from mdlsweep.sweep.keys.fingerprint import ROOT, analyse, digest, read_module
 from mdlsweep.sweep.keys.lock import PATH, Lock, released
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.maintain.comparison import computed_results, disagreements, finished, stored_results
+from mdlsweep.sweep.maintain.comparison import (
+    computed_results,
+    disagreements,
+    finished,
+    stored_results,
+    tolerances,
+)
 from mdlsweep.sweep.plan.batches import find_work
 from mdlsweep.sweep.plan.shards import new_run_name
 from mdlsweep.sweep.store.folder import Folder, write_atomically
@@ -57,7 +63,7 @@ def unstored(study: Study) -> np.ndarray:
     return ~is_done(status) & ~study.repeats
 
 
-def _parsed() -> Iterator[tuple[str, list[str]]]:
+def parse_package() -> Iterator[tuple[str, list[str]]]:
     for text, package, known_as in map(read_module, (ROOT / PACKAGE).rglob("*.py")):
         fingerprint, imports, samplers = analyse(text, package)
         yield known_as, [fingerprint, " ".join(sorted(imports)), " ".join(sorted(samplers))]
@@ -79,9 +85,10 @@ class _Evidence:
                 raise SweepError(f"a cell of {study.name} failed:\n{computed.cells.note_column[failed][0]}")
             for index, now in computed_results(computed):
                 if index in stored:
-                    methods, tolerances = set(study.recipe(index)["methods"]), study.config.kind.tolerances
+                    recipe = study.recipe(index)
+                    methods, allowed = set(recipe["methods"]), tolerances(study.config.kind, recipe)
                     self.compared |= methods
-                    for texts in disagreements(stored[index].columns, now.columns, tolerances).values():
+                    for texts in disagreements(stored[index].columns, now.columns, allowed).values():
                         cell = f"{study.name} at {spell_point(study.point(index))}"
                         self.against.append((methods, f"{cell}: {'; '.join(list(texts.values())[:3])}"))
 
@@ -117,7 +124,7 @@ def judge(configs: Sequence[StudyConfig], old: Lock) -> tuple[Lock, dict[str, li
             reasons.setdefault(name, []).append(text)
     versions |= {name: versions[name] + 1 for name in reasons}
     reasons |= {name: ["it is new"] for name in today.keys() - old.methods.keys()}
-    return replace(lock(), parsed=dict(_parsed())), reasons
+    return replace(lock(), parsed=dict(parse_package())), reasons
 
 
 def renew_references(studies: Sequence[Study]) -> None:

@@ -1,175 +1,146 @@
-"""Recomputing a sample of stored cells, and carrying cells across a change of code that leaves them equal."""
+"""`mdlsweep verify`: which cells it checks, what it says of them, and what it does about them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
-from typing import Any
+import secrets
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from mdlsweep.sweep.config.axes import spell_point
-from mdlsweep.sweep.config.studies import StudyConfig
-from mdlsweep.sweep.execute.tasks import Computed, Record
-from mdlsweep.sweep.keys.methods import difference, same_inputs
-from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.plan.batches import Work, find_work
-from mdlsweep.sweep.plan.shards import new_run_name
+from mdlsweep.errors import SweepError
+from mdlsweep.sweep.config.axes import suggest
+from mdlsweep.sweep.config.studies import Config, Run, StudyConfig, naming
+from mdlsweep.sweep.keys.recipes import key_study
+from mdlsweep.sweep.maintain.checks import Check, adopt, recompute, sample, set_aside, spanning
+from mdlsweep.sweep.maintain.opening import Opened
 from mdlsweep.sweep.store.folder import Folder
-from mdlsweep.sweep.store.lookup import Match, is_done, matches
-from mdlsweep.sweep.store.records import Cells
-from mdlsweep.sweep.store.segments import Writer, segments
-
-TOLERANCE = 1e-8, 1e-12
-SPAN = 32  # an axis with more values is spanned by this many, its ends among them
-
-CellValues = dict[str, np.ndarray]
+from mdlsweep.sweep.store.manifest import read_manifest
 
 
-def cell_values(cells: Cells, config: StudyConfig) -> Iterator[CellValues]:
-    kind = config.kind
-    blocks = np.split(cells.vectors, np.cumsum(cells.rows["length"])[:-1])
-    for row, block in zip(cells.rows, blocks, strict=False):
-        scalars = zip(kind.scalars, row["scalars"][:, None], strict=True)
-        yield {
-            "status": row["status"][None],
-            **dict(scalars),
-            **dict(zip(kind.vectors, block.T, strict=True)),
-        }
+@dataclass(frozen=True)
+class Request:
+    """The command's arguments."""
 
+    sweep: Path
+    cells: int = 20
+    seed: int | None = None
+    at: tuple[str, ...] = ()
+    adopt: bool = False
+    repair: bool = False
+    trust: bool = False
 
-def disagreements(
-    then: CellValues, now: CellValues, tolerances: Mapping[str, tuple[float, float]] | None
-) -> list[str]:
-    """The values that differ beyond their tolerances, or at all if those are None."""
-    found = []
-    for name, old in then.items():
-        rtol, atol = (0, 0) if tolerances is None else tolerances.get(name, TOLERANCE)
-        if old.shape != now[name].shape:
-            found.append(f"{name} had {len(old)} values and has {len(now[name])}")
-        elif not (close := np.isclose(now[name], old, rtol, atol, equal_nan=True)).all():
-            found.append(f"{name} was {old[close.argmin()]} and is {now[name][close.argmin()]}")
-    return found
-
-
-@dataclass
-class Verdict:
-    study: Study
-    #: For each cell, the recipe of the stored result that it would have: today's, or else the latest
-    #: that differs from it only in code. 0 where there is none.
-    source: np.ndarray
-    sampled: int = 0
-    identical: int = 0
-    problems: list[str] = field(default_factory=list)
-
-    @property
-    def outdated(self) -> np.ndarray:
-        return (self.source != 0) & (self.source != self.study.recipe_codes)
-
-    def describe(self) -> str:
-        agreeing = f"{self.sampled - len(self.problems):,} agree ({self.identical:,} bit for bit)"
-        return "\n  ".join(
-            [f"{self.study.name}: of {self.sampled:,} cells recomputed, {agreeing}", *self.problems[:5]]
+    def repairing(self) -> str:
+        """The command that finds the same disagreements, and repairs them."""
+        chosen = [f"--at={text}" for text in self.at] or [f"--cells={self.cells}", f"--seed={self.seed}"]
+        return shlex.join(
+            ["mdlsweep", "verify", str(self.sweep), *chosen, *["--trust"] * self.trust, "--repair"]
         )
 
 
-def _done(study: Study, folder: Folder) -> Iterator[Match]:
-    for match in matches(study, segments(folder.store, study.config.kind_name)):
-        yield match.where(is_done(match.column("status")))
+def _read_places(texts: Sequence[str], configs: Sequence[StudyConfig]) -> list[dict[str, str]]:
+    """The coordinates in each text such as `d=5,m=512`."""
+    known = {name for config in configs for name in (*config.grid, *config.dims)}
+    places = []
+    for text in texts:
+        pairs = [[part.strip() for part in pair.split("=")] for pair in text.split(",")]
+        if not all(len(pair) == 2 and all(pair) for pair in pairs) or len({n for n, _ in pairs}) < len(pairs):
+            raise SweepError(
+                f"--at takes one value for each axis named, such as d=5,m=512,seed=0, not {text!r}"
+            )
+        for name in {name for name, _ in pairs} - known:
+            raise SweepError(f"--at: there is no axis {name!r}; {suggest(name, sorted(known))}")
+        places.append({pair[0]: pair[1] for pair in pairs})
+    return places
 
 
-def _sources(study: Study, folder: Folder) -> np.ndarray:
-    source = np.zeros(study.config.shape, dtype=np.uint64)
-    for match in _done(study, folder):
-        old, new = match.column("recipe"), study.recipe_codes[match.index]
-        usable = source[match.index] != new
-        for mask, was, now in match.recipe_pairs(study):
-            usable[mask] &= same_inputs(was, now)
-        source[match.where(usable).index] = old[usable]
-    return source
-
-
-def _spanning(group: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Random cells of a mask that between them have each value that it has on each axis."""
-    chosen = np.zeros_like(group)
-    for axis in range(group.ndim):
-        layers, picked = group.swapaxes(0, axis), chosen.swapaxes(0, axis)
-        present = np.flatnonzero(layers.reshape(len(layers), -1).any(axis=1))
-        for at in present[np.unique(np.linspace(0, len(present) - 1, SPAN).round().astype(int))]:
-            if not picked[at].any():
-                picked[at].flat[random.choice(np.flatnonzero(layers[at]))] = True
+def _named(config: StudyConfig, place: Mapping[str, str]) -> np.ndarray:
+    """Which cells of a study have these coordinates."""
+    chosen = np.full(config.shape, place.keys() <= {*config.grid, *config.dims})
+    for axis, values in config.grid.items():
+        for name in place.keys() & {axis, config.dim(axis)}:
+            if isinstance(values[0], str):
+                chosen &= config.along(axis, np.array(values) == place[name])
+            else:
+                numbers = config.numbers(axis) if name == axis else config.along(axis, np.array(values))
+                with naming(f"--at {name}"):
+                    chosen &= numbers == float(place[name])
     return chosen
 
 
-def _sample(verdict: Verdict, size: int, random: np.random.Generator) -> np.ndarray:
-    stored = np.flatnonzero(verdict.source)
-    chosen = np.zeros(verdict.source.shape, dtype=bool)
-    chosen.flat[random.choice(stored, min(size, len(stored)), replace=False)] = True
-    change = verdict.source - verdict.study.recipe_codes
-    for each in np.unique(change[verdict.outdated]):
-        chosen |= _spanning(verdict.outdated & (change == each), random)
+def _open(opened: Opened, texts: Sequence[str]) -> tuple[Config, list[str]]:
+    """What can be computed of a folder's latest run, and why the rest cannot. Named cells must be."""
+    planned = [opened.manifest.study(name).config for name in opened.manifest.keys]
+    places = _read_places(texts, planned)
+    configs, notes = [], []
+    for config in planned:
+        if not (asked := [place for place in places if _named(config, place).any()]) and places:
+            continue
+        study, withheld = opened.study(config.name)
+        configs += [study.config] if study else []
+        for each in withheld:
+            if any(map(each.covers, asked)):
+                raise SweepError(f"{config.name}: {each}")
+            notes.append(f"{config.name}: not checked: {each}")
+    return Config(opened.folder.root, tuple(configs), Run()), notes
+
+
+def _choose(checks: Sequence[Check], request: Request) -> list[np.ndarray]:
+    """The cells to compute. Each change of code is spanned, and for a repair each recipe is."""
+    random = np.random.default_rng(request.seed)
+    chosen = [sample(check, 0 if request.at else request.cells, random) for check in checks]
+    places = _read_places(request.at, [check.study.config for check in checks]) if checks else []
+    for i, text in enumerate(request.at):
+        named = [_named(c.study.config, places[i]) & c.study.fill_repeats(c.source != 0) for c in checks]
+        if not any(map(np.any, named)):
+            raise SweepError(f"--at: no cell is stored at {text}")
+        chosen = list(map(np.logical_or, chosen, named))
+    for check, mask in zip(checks, chosen, strict=True):
+        if request.repair or not request.at:
+            mask |= spanning(check, check.outdated | request.repair, random)
     return chosen
 
 
-def _wanted(verdict: Verdict, folder: Folder, mask: np.ndarray) -> Iterator[tuple[Match, Cells]]:
-    """The stored result of each cell of a mask, once."""
-    left = mask.copy()
-    for match in _done(verdict.study, folder):
-        match = match.where(left[match.index] & (verdict.source[match.index] == match.column("recipe")))
-        left[match.index] = False
-        if len(match.rows):
-            yield match, match.cells.select(np.isin(np.arange(len(match.cells.rows)), match.rows))
-
-
-def verify(
-    studies: Sequence[Study],
-    folder: Folder,
-    size: int,
-    random: np.random.Generator,
-    compute: Callable[[Sequence[Work], Record], None],
-) -> list[Verdict]:
-    """Compare `size` random cells of each study, and more that span each change of code, with the store."""
-    verdicts = {study.name: Verdict(study, _sources(study, folder)) for study in studies}
-    stored: dict[tuple[Any, ...], tuple[CellValues, dict[str, Any] | None]] = {}
-    work = []
-    for name, verdict in verdicts.items():
-        chosen = _sample(verdict, size, random)
-        work += find_work(verdict.study, chosen)
-        for match, cells in _wanted(verdict, folder, chosen):
-            header = match.segment.header
-            values = cell_values(cells, verdict.study.config)
-            for *index, current, then in zip(*match.index, match.current, values, strict=True):
-                stored[name, *index] = (
-                    then,
-                    header["environment"] if current and "adopted" not in header else None,
-                )
-
-    def compare(computed: Computed) -> None:
-        study, _, cells, theirs = computed
-        verdict = verdicts[study.name]
-        _, where = study.locate(cells.rows["coordinates"])
-        for *index, now in zip(*where, cell_values(cells, study.config), strict=True):
-            then, environment = stored[study.name, *index]
-            alike = environment == theirs
-            differing = disagreements(then, now, None if alike else study.config.kind.tolerances)
-            cell = spell_point(study.point(index))
-            verdict.problems += [f"{cell}: {text}" for text in differing[:1]]
-            verdict.sampled += 1
-            verdict.identical += not disagreements(then, now, None)
-
-    if work:
-        compute(work, compare)
-    return list(verdicts.values())
-
-
-def adopt(verdict: Verdict, folder: Folder) -> None:
-    """Store the outdated cells again under today's keys, with a record of that. The caller holds the lock."""
-    study = verdict.study
-    for match, cells in _wanted(verdict, folder, verdict.outdated):
-        changes = sorted({difference(was, now) for _, was, now in match.recipe_pairs(study)})
-        header = match.segment.header | {
-            "recipes": study.keys.recipes,
-            "adopted": {"across": "; ".join(changes), "sampled": verdict.sampled},
-        }
-        cells.rows["recipe"] = study.recipe_codes[match.index]
-        with closing(Writer(folder.store, study.config.kind_name, f"{new_run_name()}-", header)) as writer:
-            writer.append(cells.encode())
+def verify(target: Config | Opened, request: Request, cores: int) -> Config | None:
+    """Print what is found. If cells were set aside for repair, give the config whose run replaces them."""
+    if request.adopt and request.at:
+        raise SweepError("--adopt needs a sample that spans the grid, so it cannot go with --at")
+    request = replace(request, seed=secrets.randbelow(10**6) if request.seed is None else request.seed)
+    asked = () if request.repair else request.at
+    config, notes = (target, []) if isinstance(target, Config) else _open(target, asked)
+    if request.repair and notes:
+        raise SweepError(f"--repair runs the whole sweep, which cannot be done here. {notes[0]}")
+    folder = Folder(config.results)
+    read_manifest(folder)
+    with folder.locked() if request.adopt or request.repair else nullcontext():
+        checks = [Check.of(key_study(study), folder) for study in config.studies]
+        recompute(
+            list(zip(checks, _choose(checks, request), strict=True)), folder, config.run.scheduler or cores
+        )
+        for check in checks:
+            if check.sampled or not request.at:
+                print(check.describe())
+            if (outdated := check.outdated.sum()) and not (check.problems or request.at):
+                if request.adopt:
+                    adopt(check, folder)
+                    print(f"  adopted {outdated:,} cells of older code; run the sweep to rebuild the cube")
+                else:
+                    print(f"  {outdated:,} cells are of older code; --adopt would reuse them")
+        wrong = [check for check in checks if check.wrong]
+        if wrong and request.repair:
+            count = sum(set_aside(check, folder) for check in wrong)
+            print(f"Moved {count:,} cells, which disagree or may share the cause, to {folder.quarantine}")
+            return config
+    if not any(check.sampled for check in checks):
+        raise SweepError("\n".join(notes) or f"{folder.root} holds no cell of this config to verify")
+    for note in () if request.at else notes:
+        print(note)
+    if wrong:
+        raise SweepError(
+            "stored cells disagree with today's code. To recompute them, and all that may share the cause:\n"
+            f"  {request.repairing()}"
+        )
+    if any(check.problems for check in checks):
+        raise SweepError("cells of older code disagree with today's; `mdlsweep run` computes them anew")
+    return None

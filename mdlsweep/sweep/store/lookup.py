@@ -47,17 +47,19 @@ def is_done(status: np.ndarray) -> np.ndarray:
     return (status == OK) | (status == UNDEFINED)
 
 
+def match_cells(study: Study, segment: Segment, cells: Cells) -> Match:
+    axes = list(study.config.grid)
+    alike = segment.header["layout"]["axes"] == axes
+    rows, index = study.locate(cells.rows["coordinates"] if alike else np.empty((0, len(axes)), np.uint64))
+    current = study.recipe_codes[index] == cells.rows["recipe"][rows]
+    match, others = Match(segment, cells, rows, index, current), np.flatnonzero(~current)
+    for mask, was, now in match.where(others).recipe_pairs(study):
+        current[others[mask]] = not difference(was, now)
+    return match
+
+
 def matches(study: Study, segments: Sequence[Segment]) -> Iterator[Match]:
-    for segment in segments:
-        for cells in segment.chunks():
-            if segment.header["layout"]["axes"] == list(study.config.grid):
-                rows, index = study.locate(cells.rows["coordinates"])
-                current = study.recipe_codes[index] == cells.rows["recipe"][rows]
-                match = Match(segment, cells, rows, index, current)
-                others = np.flatnonzero(~current)
-                for mask, was, now in match.where(others).recipe_pairs(study):
-                    current[others[mask]] = not difference(was, now)
-                yield match
+    return (match_cells(study, segment, cells) for segment in segments for cells in segment.chunks())
 
 
 def claim(status: np.ndarray, match: Match) -> Match:

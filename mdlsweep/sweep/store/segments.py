@@ -107,6 +107,11 @@ class Writer:
             os.fsync(self._file.fileno())
 
 
+def add_segment(folder: Path, run: str, header: Mapping[str, Any], cells: Cells) -> None:
+    """Store cells in a new file, which is whole or absent."""
+    write_atomically(folder / f"{run}.cells", [header_frame(header), cells.encode()])
+
+
 def keep_only(segment: Segment, keep: Callable[[Cells], np.ndarray]) -> None:
     """Rewrite a file with the cells for which `keep` is true, or remove it if there are none."""
     masks = [keep(cells) for cells in segment.chunks()]

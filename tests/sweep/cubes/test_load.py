@@ -56,6 +56,7 @@ def test_cubes_load_from_a_url_and_without_their_store(tmp_path):
     archive = shutil.make_archive(tmp_path / "results", "zip", tmp_path, "all")
     xr.testing.assert_identical(mdlsweep.load(f"zip://all::{archive}"), tree)
     shutil.copytree(tmp_path / "all/gram.zarr", tmp_path / "cubes/gram.zarr")
+    del tree.attrs["mdlsweep_version"], tree.attrs["mdlsweep_commit"]  # they are the folder's
     xr.testing.assert_identical(mdlsweep.load(tmp_path / "cubes"), tree)
     with pytest.raises(mdlsweep.SweepError, match="holds no sweep"):
         mdlsweep.load(tmp_path / "nothing")

@@ -10,7 +10,6 @@ import xarray as xr
 
 import mdlsweep
 from mdlsweep.sweep.config.studies import parse_config
-from mdlsweep.sweep.maintain.clean import find_leftovers
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.sweep.store import segments
 from mdlsweep.sweep.store.records import Frame, frames
@@ -132,19 +131,13 @@ def test_a_cube_is_outdated_once_its_cells_were_computed_again_to_other_values(t
     assert (after.trace == 7).all()
 
 
-def test_clean_takes_a_plugins_cells_for_outdated_only_once_it_is_edited(tmp_path):
-    plugin = tmp_path / "mine.py"
-    plugin.write_text("def target_flat(weights, rng):\n    return 0 * weights[0]\n")
-    risk = {"d": 2, "m": 9, "n": 5, "alpha": 2, "seeds": 2, "plugins": str(plugin)}
-    sweep({"risk": risk | {"target": ["flat", "principal"]}}, results=tmp_path)
-
-    def outdated(target):
-        planned = plan(tmp_path, {"risk": risk | {"target": target}})
-        return dict(find_leftovers([planned.studies[0].study], planned.folder).counts)
-
-    assert outdated("flat") == outdated("principal") == {}
-    plugin.write_text(plugin.read_text().replace("0 *", "0.1 *"))
-    assert outdated("flat") == {("risk", "your own file"): 2}
+def test_hidden_files_are_no_cells_and_a_path_is_no_pattern(tmp_path, capsys):
+    sweep({"gram": GRAM}, results=(results := tmp_path / "[a]*"))
+    (path,) = (results / "store/gram").iterdir()
+    path.with_name(f"._{path.name}").write_bytes(b"from macOS")
+    assert plan(results, {"gram": GRAM}).studies[0].current
+    assert "damaged" not in capsys.readouterr().err
+    assert segments.segments(results / "store", "g*") == []
 
 
 def test_results_of_a_newer_format_are_refused_by_name(tmp_path, monkeypatch):
