@@ -4,7 +4,7 @@ CONFIG ?= config/default.yaml
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt --editable
 
-.PHONY: run test bench pins
+.PHONY: run test bench pins lock
 
 run: .venv/.base
 	@exec $(BIN)/mdlsweep run "$(CONFIG)"
@@ -14,6 +14,10 @@ test: .venv/.with-test
 
 bench: .venv/.with-bench
 	$(BIN)/python -m benchmarks $(BENCH)
+
+# After changing code that computes cells.
+lock: .venv/.base
+	$(BIN)/python -m mdlsweep.sweep.maintain.relock tests/reference
 
 # After changing pyproject.toml's dependencies.
 pins: .venv/.with-ci
