@@ -3,8 +3,8 @@
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -12,28 +12,33 @@ import psutil
 from benchmarks.commands import python, run
 from mdlsweep.statuses import OK
 from mdlsweep.sweep.config.studies import parse_config, read_config
-from mdlsweep.sweep.execute.cluster import local_client
-from mdlsweep.sweep.execute.dispatch import execute
-from mdlsweep.sweep.execute.evaluate import blank_rows
-from mdlsweep.sweep.execute.recording import recording
-from mdlsweep.sweep.execute.tasks import make_tasks
-from mdlsweep.sweep.execute.worker import report
-from mdlsweep.sweep.plan.chains import link
+from mdlsweep.sweep.execute.evaluate import Outcomes
+from mdlsweep.sweep.execute.shard import compute_work, recording
+from mdlsweep.sweep.execute.tasks import Task
+from mdlsweep.sweep.keys.recipes import layout
+from mdlsweep.sweep.plan.chains import Chain
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.sweep.plan.shards import draft
-from mdlsweep.sweep.store.records import Cells
+from mdlsweep.sweep.store.records import Cells, row_type
 from mdlsweep.workflow.installation import CONFIGS
 
 
 def _fill_store(results: Path, config: dict) -> None:
     """Random numbers in place of values: the machinery does not look at them, and they compress worst."""
     plan = make_plan(parse_config(config | {"results": results}))
-    random = np.random.default_rng(0)
-    with recording(plan.folder, "", plan.work) as record:
-        for task in make_tasks(link(plan.work), workers=100):
-            rows = blank_rows(task.payload(), "risk")
-            rows["status"], rows["scalars"] = OK, random.uniform(0.1, 0.9, rows["scalars"].shape)
-            record(task, report({"risk": Cells(rows, np.empty((0, 0)), [])}, {}))
+    (study,) = (item.study for item in plan.studies)
+    columns, random = layout(study.config), np.random.default_rng(0)
+    values = random.uniform(0.1, 0.9, len(columns["scalars"]))
+    with recording(plan.folder, "", [study]) as record:
+        for item in plan.work:
+            task = Task((Chain.alone(item),))
+            rows = np.zeros(item.cells, row_type(columns))
+            rows["status"], rows["scalars"] = OK, values
+            for name in ("risk", "kl", "redundancy"):  # the others must not vary along some axes
+                rows["scalars"][:, columns["scalars"].index(name)] = random.uniform(0.1, 0.9, item.cells)
+            group = study.name, columns, list(range(item.cells)), Cells(rows, np.empty((0, 0)), [])
+            for computed in task.computed(Outcomes(0, [], [group], {})):
+                record(computed)
 
 
 def _many_cells(folder: Path, cells: int) -> Iterator[dict]:
@@ -52,15 +57,14 @@ def _many_cells(folder: Path, cells: int) -> Iterator[dict]:
 
 
 def _driver(folder: Path, tasks: int) -> dict:
-    """Trivial cells, each passed off as a long task. This process is both the driver and the scheduler."""
+    """Trivial cells, a task for each. This process is the driver, the scheduler and the worker's thread."""
     studies = {"gram": {"d": 2, "m": 10, "seeds": tasks}}
     plan = make_plan(parse_config({"results": folder / f"driver{tasks}", "studies": studies}))
-    work = [replace(item, cost=item.cost._replace(seconds=100)) for item in plan.work]
-    with local_client(1) as client, recording(plan.folder, "", work) as record:
+    with mock.patch("mdlsweep.sweep.execute.tasks.LONGEST", 1e-9):
         start = time.process_time()
-        execute(client, work, record)
+        compute_work(plan.work, lambda computed: None, 1)
         seconds = (time.process_time() - start) / tasks
-        note = f"{psutil.Process().memory_info().rss / 1e6:.0f} MB at the end"
+    note = f"{psutil.Process().memory_info().rss / 1e6:.0f} MB at the end"
     return {"work": f"CPU of driver and scheduler for each of {tasks:,} tasks", "ours": seconds, "note": note}
 
 

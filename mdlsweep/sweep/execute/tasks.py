@@ -19,7 +19,7 @@ from mdlsweep.sweep.store.records import Cells, Layout
 
 #: Tasks are long enough that scheduling is cheap, and short enough that workers finish together.
 SHORTEST, LONGEST = 0.2, 10.0
-MOST_CELLS = 20_000
+TASKS_PER_WORKER, MOST_CELLS = 25, 20_000
 #: A chain's seeds are taken in this many rounds, unless a round would be shorter than this.
 ROUNDS, SHORTEST_ROUND = 32, 0.02
 
@@ -153,7 +153,8 @@ class TaskQueue:
         """The next seeds of the chain that is furthest behind, and how long a task should now be."""
         chain = self._pop()
         left, each = self.seconds + chain.seconds, chain.cost.seconds
-        target = min(max(left / (4 * workers), SHORTEST), LONGEST, left / workers)
+        even = (left + self._taken) / (TASKS_PER_WORKER * workers)
+        target = min(max(even, SHORTEST), LONGEST, left / workers)
         round_size = max(
             len(chain.work[0].study.config.grid.get("seed", [0])) / ROUNDS, SHORTEST_ROUND / each
         )
