@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import os
 import socket
 from contextlib import closing
 
 import pytest
 import xarray as xr
+from distributed import Client
 
 from tests.pipeline.project import PATIENCE, Project, wait_until
 from tests.pipeline.real import GRID, STUDIES
@@ -116,3 +118,15 @@ def test_a_scheduler_that_is_unreachable_or_dies_ends_the_run(project, scheduler
         unheard.bind(("127.0.0.1", 0))
         project.configure(seeds=200, run={"scheduler": f"tcp://127.0.0.1:{unheard.getsockname()[1]}"})
         assert "cannot reach a Dask scheduler" in project.run(fails=True)
+
+
+def test_a_cell_that_holds_the_gil_does_not_silence_its_worker(project, scheduler):
+    """As LAPACK does for hours on a wide network. A scheduler drops a worker that it does not hear from."""
+    worker = start_worker(project, scheduler, "only", "--nthreads", 1)
+    project.configure(seeds=1)
+    project.order(hold_gil=300)
+    driver = project.start("-c", CLIENT)
+    wait_until(project.all_calls)
+    with Client(scheduler_file=str(scheduler), set_as_default=False) as client:
+        assert list(client.run(os.getpid).values()) == [worker.pid]
+    assert driver.poll() is None and project.plan()["done"] == 0  # so it answered during the cell

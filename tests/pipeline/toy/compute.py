@@ -1,3 +1,4 @@
+import ctypes
 import json
 import os
 import signal
@@ -22,6 +23,7 @@ def prepare(cells, inputs):
             call = {"cell": point, "pid": os.getpid(), "threads": threads, "span": [start, time.time()]}
             with (folder / "calls").open("a") as file:
                 file.write(json.dumps(call) + "\n")
+        ctypes.PyDLL(None).sleep(orders.get("hold_gil", 0))
         if point == orders.get("raise"):
             raise ZeroDivisionError("as ordered")
         if point == orders.get("die"):
