@@ -1,18 +1,57 @@
-"""Timing whole commands."""
+"""Timing commands and functions, in this code or in release 0.1.0."""
 
+import functools
+import io
 import json
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
+import timeit
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
+from mdlsweep.numerics.compiling import VECTOR_BITS
 from mdlsweep.workflow.installation import ROOT
+
+_RELEASE = "26dd8f0"
+
+
+@functools.cache
+def release() -> Path:
+    """Release 0.1.0, unpacked from this repository into the environment whose libraries both versions use."""
+    folder = Path(sys.prefix, "mdlsweep-0.1.0")
+    if not folder.exists():
+        archive = subprocess.check_output(["git", "archive", _RELEASE], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(partial := tempfile.mkdtemp(dir=sys.prefix), filter="data")
+        Path(partial).rename(folder)
+    return folder
+
+
+def target(avx512: float, other: float) -> float:
+    """The target for this processor."""
+    return avx512 if VECTOR_BITS == 512 else other
+
+
+def least_seconds(*works: Callable[[], object], rounds: int = 5) -> list[float]:
+    """The least CPU time of each. They take turns, so that all meet the same state of the machine."""
+    times = [
+        [timeit.timeit(work, number=1, timer=time.process_time) for work in works] for _ in range(rounds)
+    ]
+    return [min(each) for each in zip(*times, strict=True)]
+
+
+def compared(work: str, against: str, ours: float, peer: float, target: float | None, note: str) -> dict:
+    """A row of the table."""
+    times = {"ours": ours, "peer": peer, "ratio": peer / ours}
+    return {"work": work, "against": against, **times, "target": target, "note": note}
 
 
 class Usage(NamedTuple):
@@ -20,10 +59,9 @@ class Usage(NamedTuple):
     megabytes: float  # the largest resident size of any one process
 
 
-def python(folder: Path, *arguments: object) -> Usage:
-    """Run Python in a folder, with BLAS on one thread in each process."""
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "1"}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+def python(folder: Path, *arguments: object, code: Path = ROOT) -> Usage:
+    """Run Python in a folder, with mdlsweep from `code`."""
+    environment = os.environ | {"PYTHONPATH": str(code)}
     with tempfile.TemporaryFile("w+") as log:
         start, peak = time.monotonic(), 0
         command = [sys.executable, *map(str, arguments)]
@@ -39,8 +77,10 @@ def python(folder: Path, *arguments: object) -> Usage:
     return Usage(seconds, peak / 1e6)
 
 
-def run(folder: Path, name: str, config: dict, *options: object, report: bool = True) -> Usage:
+def run(
+    folder: Path, name: str, config: dict, *options: object, report: bool = True, code: Path = ROOT
+) -> Usage:
     """`mdlsweep run` of a config into `folder`/results/`name`."""
     (folder / f"{name}.json").write_text(json.dumps(config))
     cubes = [] if report else [f"results/{name}/{study}.zarr" for study in config["studies"]]
-    return python(folder, "-m", "mdlsweep", "run", f"{name}.json", *cubes, *options)
+    return python(folder, "-m", "mdlsweep", "run", f"{name}.json", *cubes, *options, code=code)

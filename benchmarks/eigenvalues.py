@@ -1,84 +1,58 @@
-"""The network's kernels against plain NumPy and SciPy, in CPU seconds on one core.
+"""The leading eigenvalues of one network, in CPU seconds on one core."""
 
-Run as `python -m benchmarks.eigenvalues`.
-"""
-
-import time
-import tracemalloc
-from collections.abc import Callable
-from typing import Any
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from benchmarks import peer_network as peer
+from benchmarks import peer
+from benchmarks.commands import compared, least_seconds, python, release
 from mdlsweep.models.relu.fisher.eigenvalues import leading_eigenpairs
 from mdlsweep.models.relu.network import weights
-from mdlsweep.studies.gram.compute import prepare
 from mdlsweep.theory.spectrum import directions
+from mdlsweep.workflow.installation import ROOT
 
-GRAM_WIDTHS = (10_000, 100_000, 1_000_000)
+#: A cell of `spectrum` in either version. The narrow one before it loads the kernels.
+CELL = """
+import json, pathlib, sys, time
+from mdlsweep.studies.spectrum.compute import prepare
+from mdlsweep.studies.spectrum.spec import KIND
 
-
-def _measure(work: Callable[[], Any], repeats: int) -> tuple[Any, float, float]:
-    """The result and peak megabytes of one run, and the least time of some more."""
-    tracemalloc.start()
-    result = work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return result, min(times), peak / 1e6
-
-
-def _row(work: str, against: str, target: float | None, ours: Callable, theirs: Callable) -> dict[str, Any]:
-    ours()  # loads the compiled kernels
-    found, seconds, memory = _measure(ours, 2)
-    expected, peer_seconds, peer_memory = _measure(theirs, 2)
-    np.testing.assert_allclose(found, expected, rtol=1e-9)
-    difference = np.max(np.abs(np.divide(found, expected) - 1))
-    return {
-        "work": work,
-        "against": against,
-        "ours": seconds,
-        "peer": peer_seconds,
-        "ratio": peer_seconds / seconds,
-        "target": target,
-        "note": f"agree to {difference:.0e}; peak {memory:.0f} MB against {peer_memory:.0f} MB",
-    }
+for m in (1000, 100_000):
+    cell = {"d": 10, "m": m, "seed": 0}
+    cell |= KIND.recipe(cell, KIND.settings(**json.loads(sys.argv[1]))).settings
+    start = time.process_time()
+    values = prepare([cell], {})(cell)
+    seconds = time.process_time() - start
+found = [seconds, values["eigenvalue"].tolist(), values["eigenvalue_error"].tolist()]
+pathlib.Path("cell.json").write_text(json.dumps(found))
+"""
 
 
-def _eigenvalue_row(d: int, m: int) -> dict[str, Any]:
+def _cell(code: Path, settings: dict) -> Iterator[np.ndarray]:
+    with tempfile.TemporaryDirectory() as scratch:
+        python(Path(scratch), "-c", CELL, json.dumps(settings), code=code)
+        return map(np.array, json.loads(Path(scratch, "cell.json").read_text()))
+
+
+def wide() -> Iterator[dict]:
+    ours, values, errors = _cell(ROOT, {"exact_width": 0})
+    theirs, exact, _ = _cell(release(), {})
+    np.testing.assert_array_less(np.abs(values - exact), errors)
+    note = f"agree to {np.abs(values / exact - 1).max():.0e}, within the stated error"
+    work = "leading eigenvalues at d = 10, m = 1e5, with `exact_width: 0`"
+    yield compared(work, "0.1.0", float(ours), float(theirs), 3000, note)
+
+
+def _proved(d: int, m: int) -> dict:
     W, D = weights(d, m, 0), directions(d)
-    return _row(
-        f"top D eigenvalues to 1e-9, d = {d}, m = {m:,}",
-        "building J, then ARPACK",
-        12,
-        lambda: leading_eigenpairs(W, D).values,
-        lambda: peer.top_eigenpairs(peer.fisher_matrix(W), D)[0],
-    )
+    works = lambda: leading_eigenpairs(W, D).values, lambda: peer.top_eigenpairs(peer.fisher_matrix(W), D)[0]
+    np.testing.assert_allclose(*(work() for work in works), rtol=1e-9)
+    work = f"leading eigenvalues to 1e-9, d = {d}, m = {m:,}"
+    return compared(work, "building J, then ARPACK", *least_seconds(*works, rounds=2), None, "agree to 1e-9")
 
 
-def _gram_row(d: int) -> dict[str, Any]:
-    cells = [{"d": d, "m": m, "seed": 0} for m in GRAM_WIDTHS]
-    return _row(
-        f"one seed of gram, d = {d}, m = 1e4, 1e5 and 1e6",
-        "blocked NumPy",
-        None,
-        lambda: [values["spectral_deviation"] for values in map(prepare(cells, {}), cells)],
-        lambda: [peer.peer_gram(**cell)["spectral_deviation"] for cell in cells],
-    )
-
-
-def rows() -> list[dict[str, Any]]:
-    """One comparison each. Raises if the two sides disagree."""
-    with threadpool_limits(1):
-        return [_eigenvalue_row(10, m) for m in (4000, 8000)] + [_gram_row(d) for d in (5, 10, 20)]
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print("{work}: {ours:.3f} s against {peer:.3f} s, {ratio:.1f}× ({note})".format(**row))
+def proved() -> Iterator[dict]:
+    return (_proved(10, m) for m in (4000, 8000))

@@ -1,7 +1,4 @@
-"""The MDL search against compiled sphere decoding and SCIP, and the share of cells that it proves.
-
-Run as `python -m benchmarks.search`.
-"""
+"""The MDL search against compiled sphere decoding and SCIP, and the share of cells that it proves."""
 
 import itertools
 import time
@@ -10,8 +7,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from benchmarks.commands import compared
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.estimators.search.solve import minimise
 from tests.estimators.search.problems import cell_search_problem
@@ -24,7 +21,6 @@ SPHERE_NODES = 150_000_000
 SCIP_SECONDS = 4
 
 
-@threadpool_limits.wrap(limits=1)
 def rows() -> list[dict[str, Any]]:
     """Times are mean CPU seconds a cell, for `mdl` and `principal` at σ = 1 with the default budget."""
     sphere = partial(sphere_decode, nodes=SPHERE_NODES)
@@ -68,7 +64,7 @@ def race(
     note = f"{len(cells)} cells, m = 1,024"
     if stopped:
         note += f"; a lower bound, since the peer was stopped in {stopped}"
-    return row(work, against, ours, theirs, theirs / ours, target, note)
+    return compared(work, against, ours, theirs, target, note)
 
 
 def proved_share(
@@ -81,11 +77,3 @@ def proved_share(
     proved = sum(solution.gap == 0 for solution in solutions)
     note = f"{proved} of {len(solutions)} cells; target: {target:.0%}"
     return {"work": f"share proved optimal, {where}", "ours": ours, "note": note}
-
-
-def row(*values: Any) -> dict[str, Any]:
-    return dict(zip(("work", "against", "ours", "peer", "ratio", "target", "note"), values, strict=True))
-
-
-if __name__ == "__main__":
-    print(*rows(), sep="\n")

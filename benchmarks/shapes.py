@@ -1,7 +1,4 @@
-"""The grids of `wide` and `interfaces`.
-
-`SWEEPS` tests the cost model, so fit its constants on other grids than those.
-"""
+"""The grids of `planning` and `interfaces`."""
 
 from pathlib import Path
 
@@ -15,7 +12,12 @@ TABLE, TABLE_SHAPE = "table.npy", (30_011, 701)
 
 
 def study(kind: str, seeds: int, **keys: object) -> dict:
-    return {"kind": kind, "seeds": seeds, **({"alpha": 2} if kind in ("risk", "linear") else {}), **keys}
+    return {
+        "kind": kind,
+        "seeds": seeds,
+        **({"alpha": 2} if kind in ("risk", "linear", "features") else {}),
+        **keys,
+    }
 
 
 SWEEPS = {
@@ -38,6 +40,13 @@ SWEEPS = {
     ),
     "`mdl_exact` and `mdl_degree4`, d = 4": study(
         "risk", 15, d=4, m=901, n=[70, 900, 40_000], sigma=0.5, estimator=["mdl_exact", "mdl_degree4"]
+    ),
+    "`mdl_gaussian` at d = 6, m = 2e5, 9e5 and inf": study(
+        "risk", 1, d=6, m=[2e5, 9e5, "inf"], n=[150, 2500], estimator="mdl_gaussian"
+    ),
+    "d = 13, m = 7e6": study("spectrum", 2, d=13, m=7e6),
+    "four activations, d = 4, m = 1,301": study(
+        "features", 2, d=4, m=1301, activation=["relu", "abs", "softplus", "tanh"], directions=9, n=700
     ),
     "baselines, d = 2, m = n = 1,801": study("risk", 2, d=2, m=1801, n=1801, estimator=BASELINES),
     "baselines, d = 13, m = 777": study("risk", 2, d=13, m=777, n=[55, 800, 30_000], estimator=BASELINES),
@@ -69,6 +78,7 @@ WARM_UP = [
     study("spectrum", 1, d=5, m=500),
     study("risk", 1, d=4, m=300, n=[10, 200], sigma=0.1, estimator=list(CATALOGUE)),
     study("linear", 1, design={"decay": {"m": 9, "power_law": 1}}, directions=2, n=9),
+    study("features", 1, d=2, m=20, directions=2, n=9),
     study("penalty", 1, d=2, m=20, n=30, penalty=PENALTIES),
     study("bayes", 1, d=2, m=20, n=9),
     study("greedy", 1, d=2, n=30, terms=2),
@@ -85,7 +95,7 @@ USUAL = {
     "`spectrum`": study("spectrum", 20, d=[4, 9], m=[401, 3001]),
     **{
         f"`risk`, `{name}`": study("risk", 20, **_RISK, estimator=name)
-        for name in ("mdl", "mdl_odd", "least_squares", "mdl_exact")
+        for name in ("mdl", "mdl_odd", "mdl_gaussian", "least_squares", "mdl_exact")
     },
     "`risk`, `mdl_degree4`": study("risk", 20, **_RISK | {"d": 4, "m": 401}, estimator="mdl_degree4"),
     **{f"`risk`, `{name}`": study("risk", 20, **_WHOLE_LAYER, estimator=name) for name in BASELINES},
@@ -96,6 +106,9 @@ USUAL = {
         directions=[3, 11, 33],
         n=[177, 1777, 17_777],
         estimator=["mdl", "mdl_odd", "least_squares"],
+    ),
+    "`features`": study(
+        "features", 4, d=4, m=[151, 601], activation=["relu", "tanh"], directions=9, n=[177, 1777]
     ),
     "`penalty`": study("penalty", 20, penalty=PENALTIES, **_BARRON),
     "`bayes`": study("bayes", 20, **_BARRON),

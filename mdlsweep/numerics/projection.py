@@ -43,9 +43,13 @@ class Projection:
     def __call__(self, x: np.ndarray) -> np.ndarray:
         sums = self.zeros(len(x))
         self.add(x, sums, 0, self._m)
-        out = np.zeros((len(sums), _INPUTS, self._count))
-        out[:, :, self._nonzero] = sums[:, : len(self._nonzero)].transpose(0, 2, 1)
-        return out.reshape(-1, self._count)[: len(x)]
+        count = len(self._nonzero)
+        table = sums[:, :count].transpose(0, 2, 1).reshape(len(sums) * _INPUTS, count)[: len(x)]
+        if count == self._count:
+            return table
+        out = np.zeros((len(x), self._count))
+        out[:, self._nonzero] = table
+        return out
 
 
 @kernel()

@@ -1,15 +1,52 @@
-"""`spectrum` and `risk` for one network, as a careful user would write them in NumPy and SciPy.
+"""The peer: `spectrum` and `risk` as a careful user would write them in NumPy and SciPy, swept by xyzpy.
 
 Only the random numbers come from mdlsweep, so that both sides see the same network, target and data.
+Run as `python -m benchmarks.peer CONFIG.json OUT.nc`.
 """
 
-import numpy as np
+import json
+import os
+import sys
+from pathlib import Path
 
-from benchmarks.peer_network import basis, fisher_matrix, top_eigenpairs
+import numpy as np
+import xyzpy
+from scipy.sparse.linalg import eigsh
+
 from mdlsweep.models.relu.network import training_rows, weights
 from mdlsweep.numerics.streams import normals
 
 TEST_POINTS = 20_000
+
+
+def basis(W: np.ndarray) -> np.ndarray:
+    """The rows U of Corollary 2."""
+    d = len(W)
+    norms = np.linalg.norm(W, axis=0)
+    unit = W / norms
+    squares = (np.sqrt(d) * W * unit - norms / np.sqrt(d)) / np.sqrt(2)
+    refined = np.sqrt(1 + 2 / d) * (squares[:-1] - squares[-1] / (np.sqrt(d) + 1))
+    scaled = np.sqrt(d + 2) * unit
+    return np.vstack([norms / np.sqrt(d), W, refined, *(W[a] * scaled[a + 1 :] for a in range(d - 1))])
+
+
+def fisher_matrix(W: np.ndarray, block: int = 64) -> np.ndarray:
+    """Dense J, in blocks of rows that fit in the cache."""
+    norms = np.linalg.norm(W, axis=0)
+    unit = W / norms
+    J = np.empty((len(norms), len(norms)))
+    for start in range(0, len(norms), block):
+        rows = slice(start, start + block)
+        t = np.clip(unit[:, rows].T @ unit, -1, 1)
+        kernel = np.sqrt(1 - t * t) + (np.pi - np.arccos(t)) * t
+        np.multiply(kernel, np.outer(norms[rows] / (2 * np.pi), norms), out=J[rows])
+    return J
+
+
+def top_eigenpairs(J: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """ARPACK's descending eigenvalues, to 1e-9, and their eigenvectors as rows."""
+    values, vectors = eigsh(J, count, which="LA", tol=1e-9, v0=np.ones(len(J)))
+    return values[::-1], vectors.T[::-1]
 
 
 def projected(x: np.ndarray, W: np.ndarray, V: np.ndarray, block: int = 256) -> np.ndarray:
@@ -58,3 +95,24 @@ def peer_cells(d: int, m: int, seed: int, ns: list[int], alphas: list[float]) ->
             kl[i, j] = (theta - truth) @ moments @ (theta - truth) / 2
             redundancy[i, j] = (excess / 2 + alpha * np.log(q).sum()) / n
     return eigenvalues, risk, kl, redundancy
+
+
+def spectrum_and_risk(d, m, seed, n, alpha, rank):
+    eigenvalues, *rest = peer_cells(d, m, seed, n, alpha)
+    return np.pad(eigenvalues, (0, len(rank) - len(eigenvalues)), constant_values=np.nan), *rest
+
+
+def main(config: str, out: str) -> None:
+    grid = json.loads(Path(config).read_text())["grid"]
+    largest = max(grid["d"])
+    inner = {"n": grid["n"], "alpha": grid["alpha"], "rank": list(range(1, largest * (largest + 3) // 2 + 1))}
+    dims = {"eigenvalue": ["rank"], **dict.fromkeys(["risk", "kl", "redundancy"], ("n", "alpha"))}
+    runner = xyzpy.Runner(spectrum_and_risk, list(dims), var_dims=dims, constants=inner)
+    # The largest first, so that the workers finish together.
+    combos = {"m": grid["m"][::-1], "d": grid["d"][::-1], "seed": range(grid["seeds"])}
+    cube = runner.run_combos(combos, num_workers=len(os.sched_getaffinity(0)), verbosity=0)
+    cube.sortby(["d", "m"]).to_netcdf(out, engine="h5netcdf")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
