@@ -44,7 +44,7 @@ CATALOGUE = {
     "mdl_exact": Entry(_PAPER, "TwoStage", costs.search, eigenvectors=directions),
     "mdl_odd": Entry(_PAPER, "TwoStage", partial(costs.search, odd=True)),
     "mdl_degree4": Entry(_PAPER, "TwoStage", costs.search, eigenvectors=lambda d: d + math.comb(d + 3, 4)),
-    "mdl_gaussian": Entry("mdlsweep.estimators.codes.gaussian", "TwoStage", partial(costs.search, odd=True)),
+    "mdl_gaussian": Entry("mdlsweep.estimators.codes.gaussian", "TwoStage", costs.gaussian_search),
     "least_squares": Entry("mdlsweep.estimators.baselines.least_squares", "Unquantised", costs.least_squares),
     "ridge": Entry(
         "mdlsweep.estimators.baselines.ridge",

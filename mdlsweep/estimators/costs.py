@@ -49,6 +49,12 @@ def search(size: Size, odd: bool = False) -> float:
     return 110 * CALL + (80 * free**2 + 22 * visited) * ELEMENT
 
 
+def gaussian_search(size: Size) -> float:
+    """The same with Gaussian lengths, which condition the weakest direction as more rows would."""
+    rows = size.rows + size.n * len(size.mu) / (size.signal * size.mu[0])
+    return search(size._replace(signal=4 * size.signal, rows=rows), odd=True)
+
+
 def least_squares(size: Size) -> float:
     """Two symmetric eigenproblems of order D."""
     return 30 * CALL + 2 * _eigh(len(size.mu))
