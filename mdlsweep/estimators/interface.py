@@ -94,9 +94,9 @@ class Geometry(NamedTuple):
     trace: float
     #: tr J − Σμ_i.
     dropped_trace: float
-    #: s = λ_max(M^−½ KJKᵀ M^−½), with M = diag(μ); NaN if unknown.
+    #: s = λ_max(M^−½ KJKᵀ M^−½), with M = diag(μ).
     stretch: float
-    #: At least λ_max(PJP), with P the projector off the directions; NaN if unknown.
+    #: At least λ_max(PJP), with P the projector off the directions.
     rho: float
 
 

@@ -85,8 +85,6 @@ def _bounds(code: Code, geometry: Geometry, n: int, alpha: float, sigma: float) 
     """
     coded, stretch, dropped = code.directions, geometry.stretch, geometry.rho / (2 * sigma**2)
     assert isinstance(coded, Directions) and code.variance is not None
-    if math.isnan(stretch + dropped):
-        return {}
     steps, counts = np.unique(code.step, return_counts=True)
     axes = steps**2 / (4 * code.variance[0]), coded.radius / steps, counts
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
@@ -28,13 +28,6 @@ class RegressionSettings(Settings):
     search_nodes: Annotated[int, BeforeValidator(whole(0))] = DEFAULT_NODES
     #: Python files with functions of the user's own.
     plugins: PluginPaths = ()
-
-
-class Chosen(NamedTuple):
-    """What a label of `estimator` stands for."""
-
-    entry: Entry
-    function: Function | None  # None if it is built in
 
 
 @dataclass(frozen=True)
