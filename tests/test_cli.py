@@ -40,6 +40,8 @@ def test_cores_may_come_anywhere(run, line, cores):
         ("my.yaml --config grid", "nest the rest"),
         ("my.yaml --workflow-profile slrum", "no profile 'slrum'"),
         ("my.yaml --directory my.yaml", "my.yaml is not a folder"),
+        ("my.yaml --set-resources x", "snakemake --help"),
+        ("my.yaml --profile nope", "profile"),
         (".", "is a folder"),
     ],
 )

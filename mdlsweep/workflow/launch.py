@@ -1,21 +1,20 @@
 """`mdlsweep run`: starting Snakemake on our Snakefile, whatever else is in the working directory."""
 
 import io
+import re
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stderr
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 
 from platformdirs import user_cache_path
 from snakemake import cli
-from snakemake.logging import logger
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.studies import KEYS, parse_config, read_config
 from mdlsweep.sweep.store.folder import obstacle
 from mdlsweep.workflow import driver, process
 from mdlsweep.workflow.installation import PROFILES, SNAKEFILE
-from mdlsweep.workflow.snakefile import is_news
 
 #: The results folder has a lock of its own, so a killed run resumes at once under any profile.
 RESUMING = ["--nolock", "--rerun-incomplete"]
@@ -39,6 +38,17 @@ def _is_profile(path: Path) -> bool:
     return any(file.name.split(".")[0] in ("config", "profile") for file in path.glob("*.yaml"))
 
 
+@contextmanager
+def _briefly() -> Iterator[None]:
+    """Snakemake announces its profile, and answers a wrong option with its whole usage or a traceback."""
+    try:
+        with redirect_stderr(said := io.StringIO()):
+            yield
+    except (Exception, SystemExit) as error:
+        cause = re.split("[Ee]rror: ", said.getvalue())[-1] if isinstance(error, SystemExit) else str(error)
+        raise SweepError(f"{cause.strip()} (see `snakemake --help`)") from None
+
+
 def _run_without_snakemake(config: Path, cores: str | None) -> None:
     def stop() -> None:
         print(process.STOPPING, file=sys.stderr)
@@ -53,10 +63,8 @@ def _run_without_snakemake(config: Path, cores: str | None) -> None:
 
 def launch(config: Path, cores: str | None, extra: Sequence[str]) -> None:
     """Run in this process, so that a signal reaches Snakemake. `extra` are its options and targets."""
-    # Snakemake answers a mistyped option with a hundred lines of usage.
-    parser = cli.get_argument_parser()
-    parser.prog, parser.usage = "mdlsweep run", "%(prog)s CONFIG [the options in `snakemake --help`]"
-    given = parser.parse_args(extra)
+    with _briefly():
+        given = cli.get_argument_parser().parse_args(extra)
     for entry in given.config or ():
         if entry.partition("=")[0] not in KEYS or "=" not in entry:
             raise SweepError(
@@ -76,11 +84,9 @@ def launch(config: Path, cores: str | None, extra: Sequence[str]) -> None:
     options = ["--configfile", str(config.absolute()), "--snakefile", SNAKEFILE, *RESUMING]
     options += [*(["--cores", cores] if cores else []), *extra[:end]]
     options += ["--workflow-profile", _profile(given.workflow_profile), *extra[end:]]
+    with _briefly():
+        parser, arguments = cli.parse_args(options)
     try:
-        with redirect_stderr(said := io.StringIO()):  # it announces the profile
-            parser, arguments = cli.parse_args(options)
-    except SystemExit:
-        raise SweepError(f"a profile is wrong: {said.getvalue().splitlines()[-1]}") from None
-    if not arguments.verbose:
-        logger.addFilter(is_news)
-    sys.exit(0 if cli.args_to_api(arguments, parser) else 1)
+        sys.exit(0 if cli.args_to_api(arguments, parser) else 1)
+    except Exception as error:  # options that contradict each other; it reports a run's errors itself
+        raise SweepError(str(error)) from None

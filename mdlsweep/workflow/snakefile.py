@@ -50,10 +50,6 @@ PATTERN = re.compile(r"[{}\n]|<[a-z][a-z0-9_]*>")
 SHELL_SYNTAX = re.compile(r"""['"`$\\]""")
 
 
-def is_news(record: logging.LogRecord) -> bool:
-    return not CHATTER.match(str(record.msg))
-
-
 @contextmanager
 def _refusing() -> Iterator[None]:
     """Snakemake would wrap an exception in a traceback."""
@@ -71,7 +67,6 @@ class _Session:
         self._workflow = workflow
         self.is_job = not workflow.is_main_process  # on a cluster, a job parses the Snakefile again
         self.is_module = not workflow.modifier.is_main_snakefile()
-        self.is_quiet = "progress" in map(str, workflow.output_settings.quiet or ())
         #: The list itself: Snakemake hands it to cluster jobs as it then stands.
         self.config_files: list[Path] = workflow.overwrite_configfiles
 
@@ -133,8 +128,8 @@ class Sweep:
             if not self._session.is_job:
                 self._raw, self._config = raw, parse_config(raw)
                 self.studies = [study.name for study in self._config.studies]
-        if self._session.is_quiet:
-            logger.addFilter(is_news)
+        if not (self._session.is_module or self._session.is_job or logger.isEnabledFor(logging.DEBUG)):
+            logger.addFilter(lambda record: not CHATTER.match(str(record.msg)))
         self.runs = str(folder.runs)
         self.cube, self.report = str(folder.cube("{study}")), str(folder.report)
         self.figures = str(folder.figure_copies)

@@ -126,10 +126,12 @@ def test_a_run_needs_no_writable_home_or_working_folder(project):
 
 
 def test_what_snakemake_cannot_do_is_refused_before_any_work(project):
-    project.configure(results="<logs>/r")
-    assert project.run(target=None, fails=True).startswith(
-        "error: results: Snakemake cannot take a path with"
-    )
+    for results, cause in [("<logs>/r", "<logs>"), ("a{b}", "{")]:
+        project.configure(results=results)
+        output = project.run(target=None, fails=True)
+        assert (
+            output == f"error: results: Snakemake cannot take a path with {cause!r} in it, as {results} has\n"
+        )
     project.configure()
     output = project.run("--default-storage-provider", "fs", "--default-storage-prefix", "far", fails=True)
     assert output.startswith("error: jobs must see the results folder") and len(output.splitlines()) == 1

@@ -256,16 +256,23 @@ def _check_grid(grid: Mapping[str, Any], listed: Sequence[Kind]) -> None:
         _mapping(grid, "grid", keys_of([*listed, *map(find_kind, kind_names())]))
 
 
+def _check_path(path: str | os.PathLike[str]) -> None:
+    with suppress(UnicodeError):
+        if b"\0" not in os.fsencode(path):
+            return
+    raise ValueError(
+        f"{str(path)!a} cannot be in a path here: it has a NUL, or a letter that the locale lacks"
+    )
+
+
 def results_folder(raw: Mapping[str, Any]) -> Path:
     results = raw.get("results", "results/sweep")
     if not isinstance(results, str | os.PathLike) or not str(results).strip():
         raise SweepError("results: expected the path of a folder, in quotes if it reads as a number")
-    try:
-        path = os.path.expanduser(results)  # noqa: PTH111 (Path's raises on ~typo)
-        real = os.path.realpath(path)
-    except ValueError:  # a NUL, or a letter that the locale lacks
-        raise SweepError(f"results: {str(results)!a} cannot be a path on this system") from None
-    short = os.path.normpath(path)
+    with naming("results"):
+        _check_path(results)
+    path = os.path.expanduser(results)  # noqa: PTH111 (Path's raises on ~typo)
+    short, real = os.path.normpath(path), os.path.realpath(path)
     return Path(short if os.path.realpath(short) == real else real)  # `link/..` need not be `.`
 
 
@@ -281,6 +288,8 @@ def parse_config(raw: Mapping[str, Any], resolved: bool = False) -> Config:
     with naming("studies"):
         if len({axes.name(name).casefold() for name in listed}) < len(listed):
             raise ValueError("two names differ only in letter case, and would be one file on some disks")
+        for name in listed:
+            _check_path(name)
     grid = _mapping(raw.get("grid"), "grid")
     kinds = {
         name: _kind(name, _mapping(own, f"studies.{name}"), grid, resolved) for name, own in listed.items()

@@ -109,7 +109,7 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         (GRID + "studies: [gram]\nrun: {shards: 0}", "run.shards: must be at least 1"),
         (GRID + "studies: [gram]\nrun: {exact_width: 9}", "run: unknown key"),
         (GRID + "studies: [gram]\nresults: my.yaml/x", "my.yaml is not a folder"),
-        (GRID + "studies: [gram]\nresults: 'a{b}'", "braces"),
+        (GRID + 'studies: [gram]\nresults: "a\\0b"', "results: .* cannot be in a path"),
         (GRID + "studies: {gram: {}, Gram: {kind: gram}}", "letter case"),
         *(
             (GRID + f"studies: {{'{n}': {{kind: gram}}}}", "valid name")
