@@ -55,7 +55,9 @@ class Grid:
 
     def numbers(self, axis: str) -> np.ndarray:
         """Each cell's coordinate on an axis of numbers, as floats that broadcast against the grid."""
-        own = self.along(axis, np.asarray(self.grid[axis], dtype=np.float64))
+        values = self.grid[axis]
+        listed = np.arange(len(values)) if isinstance(values, range) else values  # a count, from 0
+        own = self.along(axis, np.asarray(listed, dtype=np.float64))
         if axis not in self.ratios:
             return own
         base, size = UNITS[self.ratios[axis].unit]

@@ -21,9 +21,9 @@ class _Places:
     """Where codes first stand along a dimension. On a relative axis that depends on the base's code too."""
 
     def __init__(self, codes: Sequence[np.ndarray], places: np.ndarray) -> None:
-        self._known = [np.unique(part) for part in codes]
+        self._known = [_distinct(part)[0] for part in codes]
         keys, places = np.broadcast_arrays(self._key(codes), places)
-        self._keys, first = np.unique(keys, return_index=True)
+        self._keys, first = _distinct(keys)
         self._places = places.ravel()[first]
 
     def _key(self, codes: Sequence[np.ndarray]) -> np.ndarray:
@@ -37,6 +37,13 @@ class _Places:
     def __call__(self, codes: Sequence[np.ndarray]) -> np.ndarray:
         at = _find(self._keys, self._key(codes))
         return np.where(at < 0, -1, self._places[at])
+
+
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted, distinct values, and where each first stands. Millions of seeds come sorted already."""
+    if ((flat := values.ravel())[1:] > flat[:-1]).all():
+        return flat, np.arange(flat.size)
+    return np.unique(flat, return_index=True)
 
 
 def _find(known: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -118,6 +125,8 @@ class Study:
 
         Two labels may stand for one thing, and two ratios may round to one size.
         """
+        if not self.config.ratios and all(len(set(each)) == len(each) for each in self.keys.labels.values()):
+            return np.array(False)
         moved = (first != own for first, own in zip(self._index(self._codes), self._indices, strict=True))
         return reduce(np.logical_or, filter(np.any, moved), np.array(False))
 
