@@ -1,28 +1,30 @@
 """Write docs/variables.md from the studies' specs: `python docs/variables.py`."""
 
 import importlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from mdlsweep import studies
 from mdlsweep.sweep.maintain.verify import TOLERANCE
 from mdlsweep.sweep.protocol import Kind
 
-FIRST = ("gram", "spectrum", "risk", "linear")
+#: The first sections. Kinds in one section have most of their variables in common.
+FIRST = (("gram",), ("spectrum",), ("risk", "linear", "features"))
+SUFFIXES = ("_low", "_high", "_mc_error")
+UNITS = {"1": "", "nats per example": " †"}
 
 INTRODUCTION = """\
 # Variables
 
-Every axis and variable of every kind of cube. `python docs/variables.py` writes this page from the code.
+`python docs/variables.py` writes this page from the code.
 
-A variable has only the dimensions that it depends on. A value that does not exist is NaN. Logarithms are
-natural. Sources are in Takeishi and Takeuchi's paper, or in Barron's talk where they say so.
+A variable lies on the axes of its kind's cells, except those that it *lacks*, and on any axis marked +. A
+value that does not exist is NaN. Logarithms are natural, and † means nats per example. Sources are in
+Takeishi and Takeuchi's paper. In a cube, each variable's attributes also give its units and source.
 
-Every cube also has these, on the axes of a cell:
-
-| variable | meaning |
-|---|---|
-| `status` | 0 missing, 1 ok, 2 undefined, 3 failed |
-| `reason` | why the cell is undefined or failed, as a code that `mdlsweep.reasons(cube)` puts in words |
+The suffixes `_low` and `_high` give a probability's 95% Clopper–Pearson limits, and `_mc_error` gives the
+standard error of an integral over x. Every cube also has each cell's `status` (0 missing, 1 ok, 2 undefined,
+3 failed, 4 skipped) and its `reason`, a code that `mdlsweep.reasons(cube)` puts in words.
 """
 
 AGREEMENT = """\
@@ -30,42 +32,80 @@ Between processor types or library versions, [`mdlsweep verify`](reproducibility
 `|new − old| ≤ absolute + relative·|old|` of each stored value."""
 
 
-def _row(*cells: str) -> str:
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
-def _section(name: str, kind: Kind) -> list[str]:
-    roles = [(axis, "a cell's axis") for axis in kind.axes]
-    roles += [(axis, "threshold: a change recomputes nothing") for axis in kind.thresholds]
-    roles += [(kind.vector_axis, "within a cell, from 1")] if kind.vector_axis else []
-    cell = tuple(axis.name for axis in kind.axes)
-    lines = ["", f"## `{name}`", "", _row("axis", "meaning", "role"), "|---|---|---|"]
-    lines += [_row(f"`{axis.name}`", axis.long_name, role) for axis, role in roles]
-    lines += ["", _row("variable", "meaning", "dimensions", "units", "source"), "|---|---|---|---|---|"]
-    for key, variable in kind.variables.items():
-        dims = "each cell" if variable.dims == cell else ", ".join(variable.dims)
-        lines.append(_row(f"`{key}`", variable.long_name, dims, variable.units, variable.source))
-    return lines
+def _table(title: str, text: str, *rows: Iterable[str]) -> str:
+    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
+    rule = "|---" * (lines[0].count("|") - 1) + "|"
+    return "\n\n".join(filter(None, [f"## {title}", text, "\n".join([lines[0], rule, *lines[1:]])])) + "\n"
 
 
-def _tolerances(kinds: dict[str, Kind]) -> list[str]:
-    lines = ["", "## Tolerances", "", AGREEMENT, "", _row("kind", "variables", "relative", "absolute")]
-    lines.append("|---|---|--:|--:|")
+def _axes(kinds: Iterable[Kind]) -> str:
+    meanings: dict[str, dict[str, None]] = {}
+    for kind in kinds:
+        for axis in filter(None, (*kind.axes, *kind.thresholds, kind.vector_axis)):
+            meanings.setdefault(axis.name, {})[axis.long_name] = None
+    rows = [(f"`{name}`", "; or ".join(texts)) for name, texts in meanings.items()]
+    return _table("Axes", "Changing `delta` or `epsilon` recomputes no cell.", ("axis", "meaning"), *rows)
+
+
+def _lacks(name: str, kinds: Mapping[str, Kind]) -> str:
+    """The axes that a variable lacks or adds. One that only some kinds lack is given with those kinds."""
+    found, axes = [], dict.fromkeys(axis.name for kind in kinds.values() for axis in kind.axes)
+    for axis in axes:
+        having = [key for key, kind in kinds.items() if any(each.name == axis for each in kind.axes)]
+        if lacking := [key for key in having if axis not in kinds[key].variables[name].dims]:
+            found.append(axis if lacking == having else f"{axis} ({', '.join(lacking)})")
+    if set(found) <= set(axes) and 2 * len(found) > len(axes) + 2:
+        found = ["all but " + ", ".join(axis for axis in axes if axis not in found)]
+    variable = next(iter(kinds.values())).variables[name]
+    found += [f"+{dim}" for dim in variable.dims if dim not in axes]
+    return ", ".join(found) + ("; fewer with some codes" if variable.wider else "")
+
+
+def _section(kinds: Mapping[str, Kind]) -> str:
+    rows, variables = [], {}
+    for kind in kinds.values():
+        variables |= {name: variable for name, variable in kind.variables.items() if name not in variables}
+    companions = {name + suffix for name in variables for suffix in SUFFIXES}
+    for name, variable in variables.items():
+        if name in companions:
+            continue
+        owners = {key: kind for key, kind in kinds.items() if name in kind.variables}
+        meaning = variable.long_name + UNITS.get(variable.units, f", in {variable.units}")
+        meaning += "" if "talk" in variable.source else f" ({variable.source})"
+        meaning += "" if len(owners) == len(kinds) else f"; only in {_names(owners)}"
+        names = [name + suffix for suffix in ("", *SUFFIXES) if name + suffix in variables]
+        rows.append((_names(names), meaning, _lacks(name, owners)))
+    axes = [f"A cell of `{key}` has {', '.join(a.name for a in kind.axes)}." for key, kind in kinds.items()]
+    return _table(_names(kinds), "\n".join(axes), ("variable", "meaning", "lacks"), *rows)
+
+
+def _tolerances(kinds: Mapping[str, Kind]) -> str:
+    rows = []
     for name, kind in kinds.items():
         groups: dict[tuple[float, float], list[str]] = {}
         for variable, tolerance in kind.tolerances.items():
-            groups.setdefault(tolerance, []).append(f"`{variable}`")
-        lines += [
-            _row(f"`{name}`", ", ".join(group), *map("{:g}".format, pair)) for pair, group in groups.items()
-        ]
-    return [*lines, _row("any", "all others", *map("{:g}".format, TOLERANCE))]
+            groups.setdefault(tolerance, []).append(variable)
+        rest = max(groups.values(), key=len) if set(kind.scalars) <= set(kind.tolerances) else None
+        for pair, group in sorted(groups.items(), key=lambda item: item[1] is rest):
+            rows.append(
+                (f"`{name}`", "all others" if group is rest else _names(group), *map("{:g}".format, pair))
+            )
+    rows.append(("any", "all others", *map("{:g}".format, TOLERANCE)))
+    return _table("Tolerances", AGREEMENT, ("kind", "variables", "relative", "absolute"), *rows)
 
 
 def page() -> str:
     names = sorted(spec.parent.name for spec in Path(studies.__file__).parent.glob("*/spec.py"))
-    kinds = {name: importlib.import_module(f"mdlsweep.studies.{name}.spec").KIND for name in [*FIRST, *names]}
-    lines = [line for name, kind in kinds.items() for line in _section(name, kind)]
-    return INTRODUCTION + "\n".join(lines + _tolerances(kinds)) + "\n"
+    specs = {name: importlib.import_module(f"mdlsweep.studies.{name}.spec") for name in names}
+    kinds = {name: spec.KIND for name, spec in specs.items() if hasattr(spec, "KIND")}
+    groups = [*FIRST, *((name,) for name in kinds if not any(name in group for group in FIRST))]
+    kinds = {name: kinds[name] for group in groups for name in group}
+    sections = [_section({name: kinds[name] for name in group}) for group in groups]
+    return "\n".join([INTRODUCTION, _axes(kinds.values()), *sections, _tolerances(kinds)])
 
 
 if __name__ == "__main__":
