@@ -90,7 +90,9 @@ def options(
 @app.command()
 def init(
     path: Annotated[Path, typer.Argument(help="The config file to write.")] = Path("sweep.yaml"),
-    example: Annotated[str, typer.Option(help="default, paper, linear, barron or cluster.")] = "default",
+    example: Annotated[
+        str, typer.Option(help="default, paper, linear, features, barron or cluster.")
+    ] = "default",
 ) -> None:
     """Write a config to start from."""
     from mdlsweep.sweep.config.axes import suggest

@@ -93,14 +93,34 @@ def test_dropped_rows_are_reported(table, capsys):
     np.testing.assert_array_equal(cube.risk.sel(design="holes"), cube.risk.sel(design="clean"))
 
 
-def test_tied_eigenvalues_give_one_risk_in_any_order_of_rows(tmp_path):
+@pytest.mark.parametrize(
+    "levels",
+    [
+        [np.arange(60) % 6],
+        [np.arange(60) % 3, np.arange(60) // 3 % 4],
+        [np.minimum(np.arange(60) // 2, [3, 4, 4] * 20)],
+    ],
+    ids=["one factor", "two factors", "rare levels"],
+)
+def test_tied_eigenvalues_give_one_risk_in_any_order_of_rows(tmp_path, levels):
+    """Small samples miss some levels, so that a symmetrical basis would leave the estimate to rounding."""
     rng = np.random.default_rng(0)
-    values = np.column_stack([np.eye(6)[np.arange(60) % 6], rng.normal(size=60)])
+    values = np.column_stack([*(np.eye(each.max() + 1)[each] for each in levels), rng.normal(size=60)])
     designs = {}
     for label in "abc":
         np.save(tmp_path / f"{label}.npy", rng.permutation(values))
-        designs[label] = {"table": str(tmp_path / f"{label}.npy"), "response": 7, "signal_rank": 3}
-    grid = GRID | {"design": designs, "directions": [2, 5], "target": ["principal", "tail", "response"]}
+        designs[label] = {
+            "table": str(tmp_path / f"{label}.npy"),
+            "response": values.shape[1],
+            "signal_rank": 3,
+        }
+    grid = GRID | {
+        "design": designs,
+        "directions": [2, 4],
+        "n": [2, 4, 50],
+        "sigma": 0.3,
+        "target": ["principal", "tail", "response"],
+    }
     risk = sweep({"linear": grid})["linear"].risk
     for label in "bc":
         np.testing.assert_allclose(risk.sel(design=label), risk.sel(design="a"), rtol=1e-10, equal_nan=False)

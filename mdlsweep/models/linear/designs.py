@@ -81,7 +81,9 @@ def tabulated(values: np.ndarray, has_response: bool, standardize: bool) -> Tabu
     order = _by_contents(values) if tied else np.arange(table.count)
     rows = np.empty((table.count, len(eigenvalues)))
     for index, part in enumerate(table.features()):
-        rows[index * STRIDE : (index + 1) * STRIDE] = part @ vectors.T
+        z = part @ vectors.T
+        # If a sample has nothing but rounding along a direction, that rounding would choose the estimate.
+        rows[index * STRIDE : (index + 1) * STRIDE] = np.where(np.abs(z) < 1e-10 * np.sqrt(eigenvalues), 0, z)
     response = table.response() if has_response else np.zeros(table.count)
     projection = response @ rows / (table.count * eigenvalues)
     residual = response - rows @ projection

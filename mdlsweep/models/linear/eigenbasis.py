@@ -72,6 +72,9 @@ def canonical(eigenvalues: np.ndarray, vectors: np.ndarray) -> Eigenbasis:
 
     In each eigenspace, the next vector is the unit vector with the largest entry that is orthogonal to those
     before it. Of features that could have that entry, the first gets it. Without ties this only sets a sign.
+
+    Such vectors inherit the table's symmetries, under which a small sample fits several grid points equally
+    well, and rounding would choose among them. So tied vectors are then reflected in an irrational direction.
     """
     eigenvalues, basis, tied = eigenvalues.copy(), np.empty(vectors.shape), False
     rounding = 64 * EPS * eigenvalues[:1].sum()
@@ -91,4 +94,7 @@ def canonical(eigenvalues: np.ndarray, vectors: np.ndarray) -> Eigenbasis:
             basis[i] = turns[i - start] @ space
             reach -= basis[i] ** 2
             tied |= len(space) > 1 or (len(rivals) > 1 and tolerance > ENTRY_TIE)
+        if len(space) > 1:
+            normal = np.exp(np.linspace(0, 1, len(space)))
+            basis[start:stop] -= np.outer(normal, 2 / (normal @ normal) * normal @ basis[start:stop])
     return Eigenbasis(eigenvalues, basis, bool(tied))

@@ -22,8 +22,10 @@ def test_the_basis_depends_on_the_eigenspaces_alone():
     np.testing.assert_allclose(one.vectors @ J, eigenvalues[:, None] * one.vectors, atol=1e-14)
 
 
-def test_a_balanced_factor_gets_helmerts_contrasts():
+def test_a_balanced_factor_gets_helmerts_contrasts_reflected():
     expected = np.array([[3, -1, -1, -1], [0, 2, -1, -1], [0, 0, 1, -1]]) / np.sqrt([[12], [6], [2]])
+    u = np.exp([0, 0.5, 1])
+    expected = (np.eye(3) - 2 * np.outer(u, u) / (u @ u)) @ expected
     np.testing.assert_allclose(basis_of(np.eye(4)[np.arange(20) % 4]).vectors, expected, atol=1e-14)
 
 
