@@ -52,11 +52,11 @@ class Eigenvectors(Directions):
         )
 
     @cached_property
-    def U(self) -> np.ndarray:  # type: ignore[override]
+    def U(self) -> np.ndarray:
         return _read_only(vars(self)["_vectors"]())
 
     @property
-    def K(self) -> np.ndarray:  # type: ignore[override]
+    def K(self) -> np.ndarray:
         return self.U
 
 

@@ -4,14 +4,6 @@ from typing import Any
 
 import numpy as np
 
-#: The most points on one axis of a code. Rounding in float64 then moves a point by up to 1% of a step.
-MOST_GRID_POINTS = 1e14
-
-
-def grid_step(mu: Any, n: Any, alpha: Any, sigma: Any) -> Any:
-    """Δ = 2√(ασ²/(nμ)), the step along a direction of weight μ, eq. (4)."""
-    return 2 * sigma * np.sqrt(alpha / (n * mu))
-
 
 def _below_one(epsilon1: Any) -> Any:
     """ε₁, or NaN where it is 1 or more. Arithmetic keeps a DataArray's labels, as `np.where` would not."""

@@ -8,9 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mdlsweep.estimators.search.budget import MOST_GRID_POINTS
 from mdlsweep.estimators.search.solve import minimise
 from mdlsweep.models.directions import Directions, with_dual
-from mdlsweep.theory.bounds import MOST_GRID_POINTS
+
+
+def paper_step(mu: np.ndarray, n: int, alpha: float, sigma: float) -> np.ndarray:
+    """Δ = 2√(ασ²/(nμ)), the step along a direction of weight μ, eq. (4)."""
+    return 2 * sigma * np.sqrt(alpha / (n * mu))
 
 
 def _real(name: str, raw: Any) -> np.ndarray:

@@ -5,11 +5,10 @@ import math
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from mdlsweep.estimators.codes.code import Code
+from mdlsweep.estimators.codes.code import Code, paper_step
 from mdlsweep.estimators.interface import Geometry, TwoStage
 from mdlsweep.models.directions import Directed, Directions
 from mdlsweep.numerics.compiling import kernel
-from mdlsweep.theory.bounds import grid_step
 
 #: The grid reaches this many times the radius r.
 REACH = 4
@@ -22,7 +21,7 @@ _LOG_A = 25.0
 def _code(network: Directed, n: int, alpha: float, sigma: float) -> Code:
     """The points kΔ_i out to 4r, and the variance τ² = r²/D of a coordinate on the sphere of radius r."""
     coded = network.directions
-    step = grid_step(coded.mu, n, alpha, sigma)
+    step = paper_step(coded.mu, n, alpha, sigma)
     # A ratio that is whole, but for rounding, must not lose a point.
     points = 2 * np.floor(REACH * coded.radius * (1 + 1e-14) / step) + 1
     return Code(coded, step, points, coded.radius**2 / len(coded))

@@ -1,44 +1,46 @@
 """The paper's code, with equal lengths on a box (§III-B, §IV-C), and three variants of it."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdlsweep.estimators.codes.code import Code
+from mdlsweep.estimators.codes.code import Code, paper_step
 from mdlsweep.estimators.interface import Geometry, TwoStage
 from mdlsweep.models.directions import Directed, Directions
-from mdlsweep.models.relu.targets import HiddenLayer
-from mdlsweep.theory.bounds import grid_step
 from mdlsweep.theory.spectrum import directions, multiplicity
 
+if TYPE_CHECKING:  # the key of a linear design's cell holds no network
+    from mdlsweep.models.relu.targets import HiddenLayer
 
-def box_code(coded: Directions, n: int, alpha: float, sigma: float) -> Code:
+
+def _box(coded: Directions, n: int, alpha: float, sigma: float) -> Code:
     """The steps Δ_i of eq. (4), and q_i = ⌈2r/Δ_i⌉."""
-    step = grid_step(coded.mu, n, alpha, sigma)
+    step = paper_step(coded.mu, n, alpha, sigma)
     # A ratio that is whole, but for rounding, must not gain a point.
     return Code(coded, step, np.ceil(2 * coded.radius * (1 - 1e-14) / step))
 
 
 def _approximate(network: Directed, n: int, alpha: float, sigma: float) -> Code:
     """On the model's own directions: for a network, Corollary 2's vectors with the weights μ̃."""
-    return box_code(network.directions, n, alpha, sigma)
+    return _box(network.directions, n, alpha, sigma)
 
 
 def _odd(network: Directed, n: int, alpha: float, sigma: float) -> Code:
     """With each q_i rounded up to odd, so that 0 is always a grid point."""
-    code = box_code(network.directions, n, alpha, sigma)
+    code = _box(network.directions, n, alpha, sigma)
     return Code(code.directions, code.step, code.points | 1)
 
 
-def _exact(network: HiddenLayer, n: int, alpha: float, sigma: float) -> Code:
+def _exact(network: "HiddenLayer", n: int, alpha: float, sigma: float) -> Code:
     """On the D leading eigenpairs of J."""
-    return box_code(network.eigenvectors(directions(network.d)), n, alpha, sigma)
+    return _box(network.eigenvectors(directions(network.d)), n, alpha, sigma)
 
 
-def _degree4(network: HiddenLayer, n: int, alpha: float, sigma: float) -> Code:
+def _degree4(network: "HiddenLayer", n: int, alpha: float, sigma: float) -> Code:
     """Through the fourth group of J's eigenvalues (§IV-E)."""
     count = directions(network.d) + int(multiplicity(network.d, 4))
-    return box_code(network.eigenvectors(count), n, alpha, sigma)
+    return _box(network.eigenvectors(count), n, alpha, sigma)
 
 
 def _bounds(

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 DEFAULT_NODES = 10_000_000
 """The budget of one search, unless the user gives another."""
+MOST_GRID_POINTS = 1e14
+"""On one axis of a code. Rounding in float64 then moves a point by up to 1% of a step."""
 OPTIMISM = 1.25
 """Spending k times as much is hoped to shrink the open boxes' trees by k to this power."""
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.catalogue import USERS, Entry
 from mdlsweep.estimators.costs import Size
+from mdlsweep.estimators.search.budget import MOST_GRID_POINTS
 from mdlsweep.numerics.rates import CALL, ELEMENT
 from mdlsweep.sweep.protocol import Cost
-from mdlsweep.theory.bounds import MOST_GRID_POINTS
 
 Grid = Mapping[str, Sequence[Any]]
 
