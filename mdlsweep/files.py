@@ -12,6 +12,8 @@ from typing import TypeVar
 from mdlsweep.errors import SweepError
 
 T = TypeVar("T")
+#: A file changed more recently than this could change again within one tick of its timestamps.
+SETTLED_SECONDS = 2
 
 
 @contextmanager
@@ -35,7 +37,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def until_changed(read: Callable[[str], T]) -> Callable[[str], T]:
-    """Keep what is read from each path. Not in a file's first 2 s, when its times could hide another edit."""
+    """Keep what is read from each path, for as long as the file's size and times stay the same."""
     kept: dict[str, tuple[tuple[int, ...], T]] = {}
 
     @wraps(read)
@@ -44,7 +46,7 @@ def until_changed(read: Callable[[str], T]) -> Callable[[str], T]:
         stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         if path in kept and kept[path][0] == stamp:
             return kept[path][1]
-        is_settled, found = time.time() - status.st_ctime > 2, read(path)
+        is_settled, found = time.time() - status.st_ctime > SETTLED_SECONDS, read(path)
         if is_settled:
             kept[path] = stamp, found
         return found

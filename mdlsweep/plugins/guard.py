@@ -126,7 +126,16 @@ class Guard:
             self._read(path)
 
 
-_EVENTS = {"open", "exec", "os.listdir", "os.scandir", "os.mkdir", "os.rename", "sqlite3.connect"}
+_EVENTS = {
+    "open",
+    "exec",
+    "os.listdir",
+    "os.scandir",
+    "os.mkdir",
+    "os.rename",
+    "sqlite3.connect",
+    "ctypes.dlopen",
+}
 
 
 def _hear(event: str, args: tuple[Any, ...]) -> None:

@@ -34,3 +34,7 @@ def code_peaked(network, n, alpha, sigma):
 
 def activation_cubed(z):
     return z**3 / 10
+
+
+def code_whole(network, n, alpha, sigma):
+    return mdlsweep.Code(directions=network.U, step=0.2, points=11)

@@ -56,7 +56,7 @@ def counting(monkeypatch, module, name):
 
 def test_a_table_is_hashed_read_and_decomposed_once(table, monkeypatch):
     table.write_text(TEXT + "3,3,4\n")
-    monkeypatch.setattr(files, "SETTLED_NS", -(10**9))
+    monkeypatch.setattr("mdlsweep.files.SETTLED_SECONDS", -1)
     calls = [
         counting(monkeypatch, *place)
         for place in ((hashlib, "file_digest"), (tables, "read_table"), (model, "tabulated"))

@@ -3,21 +3,19 @@
 import hashlib
 import json
 import sys
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mdlsweep.errors import SweepError
+from mdlsweep.files import until_changed
 from mdlsweep.models.linear.eigenbasis import Scaled, eigenbasis
 from mdlsweep.studies.linear.definitions import Definition
 
 if TYPE_CHECKING:
     from mdlsweep.models.linear.tables import Table
 
-#: A file changed more recently than this could change again within one tick of its timestamps.
-SETTLED_NS = 2 * 10**9
 #: The most multiplications that planning spends on looking for ties. A larger table is taken to have some.
 TIE_SEARCH = 2e9
 
@@ -33,7 +31,6 @@ class Outline(NamedTuple):
     methods: dict[str, tuple[str, ...]]  # for its cells' recipes
 
 
-_digests: dict[tuple[int, ...], str] = {}
 _outlines: dict[tuple[str, bool], Outline] = {}
 _waiting: dict[Definition, tuple[str, "Table"]] = {}  # what planning read, until it is sent
 
@@ -42,21 +39,19 @@ def _path(design: Definition) -> Path:
     return Path(str(design.table)).expanduser()
 
 
+@until_changed
+def _hash(path: str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _content_digest(path: Path) -> str:
     if not path.is_file():
         raise SweepError(f"the table {path} is not a file; a relative path starts at {Path.cwd()}")
     try:
-        began, status = time.time_ns(), path.stat()
-        version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        if version in _digests:
-            return _digests[version]
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return _hash(str(path))
     except OSError as error:
         raise SweepError(f"the table {path} cannot be read: {error.strerror}") from None
-    if began - status.st_ctime_ns > SETTLED_NS:
-        _digests[version] = digest
-    return digest
 
 
 def source(design: Definition) -> str:
