@@ -108,10 +108,10 @@ class Opened:
     def _why_not(self, path: str) -> str:
         if self._copy(path) is None and not Path(path).expanduser().is_file():
             return f"it needs the plugin {path}, which is not here and which the folder does not hold"
-        edited = f"{path} here is not the file that was run. " if self._own(path) else ""
+        edited = f", since {path} here is another" if self._own(path) else ""
         return (
-            f"{edited}It needs the code of {path} that is stored in the folder. "
-            f"Read {self._copy(path) or path}, and allow it to run with --trust (trust=True)"
+            f"it needs the folder's own copy of {path}{edited}. "
+            f"Read {self._copy(path) or path}, and let it run with --trust (trust=True)"
         )
 
     def _lacking_plugins(self, planned: Study) -> Iterator[Withheld]:

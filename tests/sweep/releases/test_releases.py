@@ -25,11 +25,15 @@ CELLS = {
 }
 
 
+def unpack(name, folder, monkeypatch):
+    with tarfile.open(HERE / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    monkeypatch.chdir(folder)
+
+
 @pytest.fixture
 def first_release(tmp_path, monkeypatch):
-    with tarfile.open(HERE / "0.1.0.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
+    unpack("0.1.0", tmp_path, monkeypatch)
     return mdlsweep.load("results")
 
 
@@ -82,3 +86,16 @@ def test_cells_of_an_edited_first_release_or_plugin_are_not_current(first_releas
 
 def test_a_seed_has_the_network_targets_and_data_of_the_first_release():
     assert summaries() == pytest.approx(json.loads((HERE / "seeds.json").read_text()), rel=1e-6, abs=1e-6)
+
+
+def test_a_folder_of_format_2_opens_whole_with_nothing_beside_it(tmp_path, monkeypatch):
+    unpack("format-2", tmp_path, monkeypatch)
+    tree = mdlsweep.load("results")
+    assert tree["own"]["sum"].values.tolist() == [[3, 4]]
+    cell = mdlsweep.replay("results", "risk", estimator="mine", seed=1, trust=True)
+    np.testing.assert_array_equal(cell.v_hat, 0.5 * cell.weights[0])
+    for name in tree.children:
+        shutil.rmtree(f"results/{name}.zarr")
+    rebuilt = mdlsweep.load("results", partial=True)
+    xr.testing.assert_equal(rebuilt["own"].steps, tree["own"].steps)
+    xr.testing.assert_equal(rebuilt["risk"].risk, tree["risk"].risk)
