@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from mdlsweep import studies
-from mdlsweep.sweep.maintain.verify import TOLERANCE
+from mdlsweep.sweep.maintain.comparison import TOLERANCE
 from mdlsweep.sweep.protocol import Kind
 
 #: The first sections. Kinds in one section have most of their variables in common.
@@ -86,16 +86,16 @@ def _section(kinds: Mapping[str, Kind]) -> str:
 def _tolerances(kinds: Mapping[str, Kind]) -> str:
     rows = []
     for name, kind in kinds.items():
-        groups: dict[tuple[float, float], list[str]] = {}
-        for variable, tolerance in kind.tolerances.items():
-            groups.setdefault(tolerance, []).append(variable)
-        rest = max(groups.values(), key=len) if set(kind.scalars) <= set(kind.tolerances) else None
-        for pair, group in sorted(groups.items(), key=lambda item: item[1] is rest):
-            rows.append(
-                (f"`{name}`", "all others" if group is rest else _names(group), *map("{:g}".format, pair))
-            )
+        for method, tolerances in {"": kind.tolerances, **kind.method_tolerances}.items():
+            groups: dict[tuple[float, float], list[str]] = {}
+            for variable, tolerance in tolerances.items():
+                groups.setdefault(tolerance, []).append(variable)
+            rest = max(groups.values(), key=len) if set(kind.scalars) <= set(tolerances) else None
+            for pair, group in sorted(groups.items(), key=lambda item: item[1] is rest):
+                variables = "all others" if group is rest else _names(group)
+                rows.append((method or f"`{name}`", variables, *map("{:g}".format, pair)))
     rows.append(("any", "all others", *map("{:g}".format, TOLERANCE)))
-    return _table("Tolerances", AGREEMENT, ("kind", "variables", "relative", "absolute"), *rows)
+    return _table("Tolerances", AGREEMENT, ("kind or method", "variables", "relative", "absolute"), *rows)
 
 
 def page() -> str:

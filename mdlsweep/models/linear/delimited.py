@@ -43,14 +43,16 @@ def _lines(path: Path) -> Iterator[Line]:
         for number, text in lines:
             if "\0" in text:
                 raise ValueError("is not text: save it as CSV, .parquet or .npy")
-            if text.count('"') % 2 and text[0] != "#" and re.search(f'(^|[{SEPARATORS}])"([^"]|"")*$', text):
+            if text.startswith("# "):
+                text = text.replace('"', "")  # a comment need not close its quotes
+            elif text.count('"') % 2 and re.search(f'(^|[{SEPARATORS}])"([^"]|"")*$', text):
                 for _, more in lines:
                     text += more
                     if more.count('"') % 2:
                         break
                 else:
                     raise ValueError(f"line {number}: a quote is left open")
-            if text.strip(f'{SEPARATORS}"\n'):
+            if text.strip(f'{SEPARATORS}"#\n'):
                 yield number, text.removesuffix("\n").replace("\n", " ")
 
 
@@ -71,18 +73,12 @@ def _parse(lines: Sequence[Line], separator: str, width: int = 0) -> pa.Table:
     """The cells of these lines, as text. Without a `width`, those of the first line name the columns."""
     text = "".join([(" ".join(text.split()) if separator == " " else text) + "\n" for _, text in lines])
     data = (re.sub(f'(?m)(^|[{separator}]) +"', r'\1"', text) if '"' in text else text).encode()
-    try:
-        return csv.read_csv(
-            pa.py_buffer(data),
-            csv.ReadOptions(column_names=numbered(width), use_threads=False, block_size=len(data)),
-            csv.ParseOptions(delimiter=separator),
-            csv.ConvertOptions(column_types=dict.fromkeys(numbered(width), pa.string())),
-        )
-    except pa.ArrowInvalid:
-        for line in lines if width else ():
-            if (count := _parse([line], separator).num_columns) != width:
-                raise ValueError(f"line {line[0]} has {count} cells but the table has {width}") from None
-        raise ValueError(f"line {lines[0][0]} cannot be split into cells; is a quote left open?") from None
+    return csv.read_csv(
+        pa.py_buffer(data),
+        csv.ReadOptions(column_names=numbered(width), use_threads=False, block_size=len(data)),
+        csv.ParseOptions(delimiter=separator),
+        csv.ConvertOptions(column_types=dict.fromkeys(numbered(width), pa.string())),
+    )
 
 
 def _is_header(line: int, row: list[str], below: list[str], named: Named) -> bool:
@@ -116,12 +112,10 @@ class Text:
         sample = sample[len(sample) // 2 :][-5:]
         self.separator = _separator(sample)
         typical = sorted(map(self._cells, sample), key=len)[len(sample) // 2]
-        texts = [text for _, text in sample]
-        thousands = all(re.search(rf"[0-9][{self.separator}][0-9]{{3}}\b", text) for text in texts)
+        thousands = all(re.search(rf"[0-9][{self.separator}][0-9]{{3}}\b", text) for _, text in sample)
+        decimal_commas = self.separator == "," and not any("." in text for _, text in sample)
         # Whether the separator may be cutting numbers in two, which makes rows longer than their header.
-        self._cuts = self.separator in ", " and (
-            thousands or (self.separator == "," and "." not in str(texts))
-        )
+        self._cuts = decimal_commas or (thousands and self.separator in ", ")
         self.names, start = self._header(head, typical, named)
         self._lines, first = chain(head[start:], lines), self._cells(head[0])
         bare = all(re.fullmatch(f"[-+.0-9eE {self.separator}]*", text) for _, text in head[min(start, 1) :])
@@ -140,9 +134,10 @@ class Text:
             labels = _words([cell for cell, under in zip(row, typical, strict=False) if not _is_value(under)])
             labelled = words == labels and len(row) >= width and any(map(_is_value, row))
             if (labelled or not words) and not text.startswith("# "):
-                break
+                break  # the data begin: a row whose only words are where later rows have no number
             alone = sum(map(bool, row)) == 1 < sum(map(bool, typical)) - 1
-            if not (alone or (len(row) != width if comment else len(row) < width - 1 and not self._cuts)):
+            misfit = len(row) != width if comment else len(row) < width - 1 and not self._cuts
+            if not alone and not misfit:  # either makes it a title
                 fits[at] = (not comment, len(row) in (width, width - 1), len(words), -at), row
         if fits:  # of the lines above the data, the first that best fits the columns
             at = max(fits, key=fits.__getitem__)
@@ -164,9 +159,17 @@ class Text:
             )
         return row[:width], at + 1
 
+    def _padded(self, line: Line, chosen: Sequence[int]) -> list[str]:
+        """A row's cells. At its end it may have more that are empty, or lack some that are not wanted."""
+        cells, width = self._cells(line), len(self.names)
+        if any(cells[width:]) or any(self.names[j] for j in chosen if j >= len(cells)):
+            raise ValueError(f"line {line[0]} has {len(cells)} cells but the table has {width}")
+        return (cells + [""] * width)[:width]
+
     def read(self, chosen: Sequence[int], decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
         """The values of these columns, NaN where they are missing, and the line of each row."""
         values, numbers, width = array("d"), array("q"), len(self.names)
+        # Where each decimal mark first stands, and whether it surely separates no thousands.
         marks, sure = {decimal: f"the design's `decimal: {decimal!r}`"} if decimal else {}, bool(decimal)
 
         def first(found: pa.Array) -> str:
@@ -175,7 +178,12 @@ class Text:
             return f"line {block[i][0]}, column {name!r}: {reprlib.repr(cell)}"
 
         while block := list(islice(self._lines, 1 + BLOCK // width)):
-            table = _parse(block, self.separator, width)
+            try:
+                table = _parse(block, self.separator, width)
+            except pa.ArrowInvalid:
+                table = pa.table(
+                    [*zip(*(self._padded(line, chosen) for line in block), strict=True)], numbered(width)
+                )
             for labels in table.select(sorted({*range(width)} - {*chosen})[:1]):
                 total = pc.match_substring_regex(labels, r"(?i)^ *(grand )?(totals?|sum|mean|average):? *$")
                 if (i := pc.index(total, True).as_py()) >= 0:
@@ -205,7 +213,8 @@ class Text:
                 parsed = text.cast(pa.float64())
             values.frombytes(parsed.to_numpy().reshape(len(chosen), -1).T.tobytes())
             numbers.extend(number for number, _ in block)
-        for mark, place in () if sure else marks.items():
+        if marks and not sure:
+            mark, place = marks.popitem()
             raise ValueError(
                 f"{place} could be a decimal or thousands; add `decimal: {mark!r}` to the design, "
                 "or save the table with no separator of thousands"

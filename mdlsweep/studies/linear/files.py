@@ -56,8 +56,10 @@ def _content_digest(path: Path) -> str:
 
 def source(design: Definition) -> str:
     """All that decides the numbers read from a design's table: its contents and options, not its name."""
-    options = [design.response, sorted(design.ignore), design.decimal, *{design.missing} - {"refuse"}]
-    return json.dumps([_content_digest(_path(design)), *options])
+    options = [design.response, sorted(design.ignore), design.decimal]
+    return json.dumps(
+        [_content_digest(_path(design)), *options, *(["drop"] if design.missing == "drop" else [])]
+    )
 
 
 def _read(design: Definition) -> "Table":

@@ -52,6 +52,8 @@ SAVED = {
     "counted names": CLEAN.replace("a,b", "0,1"),
     "savetxt": "# " + CLEAN,
     "savetxt with spaces": "# " + CLEAN.replace(",", " "),
+    "some trailing commas": CLEAN.replace("6\n", "6,,\n"),
+    "odd comments": '# "Sizes\n# \n#\n' + CLEAN,
     "bars": CLEAN.replace(",", "|"),
     "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
     "long preamble": "# run 7, of 9\n" * 500 + CLEAN,
@@ -121,6 +123,12 @@ def test_a_sparse_first_row_is_data(read):
 def test_spaces_between_numbers_may_be_followed_by_a_tab(read):
     np.testing.assert_array_equal(
         read('1.5  0  4\t"red oak"\n2  0  7\t"ash"\n', None, ("4",)), [[1.5, 0, 4], [2, 0, 7]]
+    )
+
+
+def test_a_row_may_lack_a_last_cell_that_is_ignored(read):
+    np.testing.assert_array_equal(
+        read("a,y,note\n3,2\n5,4,p\n1,7,q\n", ignore=("note",)), [[3, 2], [5, 4], [1, 7]]
     )
 
 
