@@ -37,8 +37,9 @@ def _warm_folder(config: dict, *versions: Path) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def _one_seed(config: dict, m: int) -> dict:
-    return config | {"grid": config["grid"] | {"m": m, "seeds": 1}}
+def _narrow(config: dict) -> dict:
+    """A short sweep that needs the same kernels."""
+    return config | {"grid": config["grid"] | {"m": 1000, "seeds": 6}}
 
 
 def _row(work: str, against: str, ours: Usage, peer: Usage, target: float | None, note: str) -> dict:
@@ -70,7 +71,7 @@ def _check_risk(results: Path, peer: xr.Dataset) -> str:
 
 
 def risk() -> Iterator[dict]:
-    with _warm_folder(_one_seed(RISK_SWEEP, 2000)) as folder:
+    with _warm_folder(_narrow(RISK_SWEEP)) as folder:
         ours = run(folder, "risk", RISK_SWEEP, report=False)
         peer = python(folder, "-m", "benchmarks.peer", "risk.json", "risk.nc")
         note = _check_risk(folder / "results/risk", xr.load_dataset(folder / "risk.nc"))
@@ -78,7 +79,7 @@ def risk() -> Iterator[dict]:
 
 
 def gram() -> Iterator[dict]:
-    with _warm_folder(_one_seed(GRAM_SWEEP, 1000), release()) as folder:
+    with _warm_folder(_narrow(GRAM_SWEEP), release()) as folder:
         new = run(folder, "new", GRAM_SWEEP, report=False)
         old = run(folder, "old", GRAM_SWEEP, report=False, code=release())
         names = ["max_deviation", "spectral_deviation", "frobenius_deviation", "lemma1_deviation", "trace"]
@@ -120,7 +121,7 @@ def width() -> Iterator[dict]:
 
 
 def workers() -> Iterator[dict]:
-    with _warm_folder(_one_seed(RISK_SWEEP, 2000)) as folder:
+    with _warm_folder(_narrow(RISK_SWEEP)) as folder:
         longer = RISK_SWEEP | {"grid": RISK_GRID | {"seeds": 120}}
         one, two = (run(folder, f"on{cores}", longer, "--cores", cores, report=False) for cores in (1, 2))
         xr.testing.assert_equal(*(mdlsweep.load(folder / f"results/on{cores}") for cores in (1, 2)))
@@ -129,7 +130,7 @@ def workers() -> Iterator[dict]:
 
 def first_runs() -> Iterator[dict]:
     """What a new user runs first."""
-    with _warm_folder(_one_seed(RISK_SWEEP, 2000) | {"studies": list(SMALL)}) as folder:
+    with _warm_folder(_narrow(RISK_SWEEP) | {"studies": list(SMALL)}) as folder:
         seconds = run(folder, "one", ONE_CELL).seconds
         yield {"work": "one cell, with its report", "ours": seconds, "note": "target: 12 s"}
         python(folder, "-m", "mdlsweep", "init")

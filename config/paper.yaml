@@ -41,10 +41,11 @@ studies:
     kind: risk
     d: 5
     m: [1e8, inf]
-    n: [500, 1500]
+    n: [300, 900]
     alpha: [2, 4]
     target: [principal, tail]
     seeds: 2
+    replicates: 2
   # The growth with d
   dimension: {kind: risk, d: [5, 7, 10, 14, 20], m: 4096, n: 1e4, seeds: 6, replicates: 3}
   # The confidence bound: to show a probability of 0.99 takes 368 samples of each network
