@@ -10,6 +10,7 @@ import pytest
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.catalogue import CATALOGUE
 from mdlsweep.models.linear import tables
+from mdlsweep.report.kinds.linear import findings
 from mdlsweep.studies.linear import files, model
 from mdlsweep.studies.linear.compute import prepare
 from mdlsweep.studies.linear.definitions import Definition
@@ -81,7 +82,7 @@ def test_only_a_tables_cells_depend_on_the_reader(table, tmp_path):
         assert "mdlsweep.theory.bounds" not in code
 
 
-def test_dropped_rows_are_reported(table, capsys):
+def test_dropped_rows_are_reported(table):
     table.with_name("holes.csv").write_text(TEXT + "3,NA,4\n,1,2\n")
     designs = {
         "clean": {"table": str(table)},
@@ -89,7 +90,7 @@ def test_dropped_rows_are_reported(table, capsys):
     }
     cube = sweep({"linear": GRID | {"design": designs}})["linear"]
     assert cube.rows_dropped.values.tolist() == [0, 2]
-    assert "left out 2 of 6 rows" in capsys.readouterr().err
+    assert findings(cube.to_dataset())[0] == "Left out for missing values: 2 rows of holes."
     np.testing.assert_array_equal(cube.risk.sel(design="holes"), cube.risk.sel(design="clean"))
 
 

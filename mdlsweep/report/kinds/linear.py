@@ -19,7 +19,7 @@ from mdlsweep.report.figures.drawing import (
 from mdlsweep.report.kinds import KindReport, each_of, regression
 from mdlsweep.report.kinds.regression import LINES, mark
 from mdlsweep.report.slices import NothingToShow, briefly, take
-from mdlsweep.report.wording import ratio, with_interval
+from mdlsweep.report.wording import counted, ratio, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -135,10 +135,19 @@ def _best_directions(cube: xr.Dataset, design: str) -> list[str]:
     return [f"With {briefly(part.risk)}, {'; '.join(clauses)}."] if clauses else []
 
 
+def _dropped_rows(cube: xr.Dataset) -> list[str]:
+    counts = [
+        f"{counted(int(each), 'row')} of {each.design.item()}"
+        for each in cube.get("rows_dropped", ())
+        if each
+    ]
+    return [f"Left out for missing values: {', '.join(counts)}."] if counts else []
+
+
 def findings(cube: xr.Dataset) -> list[str]:
-    """Each bound that ‖ṽ‖ ≥ 1 voids, then for each design the D that minimises the risk and the bound."""
+    """Dropped rows and void bounds, then for each design the D that minimises the risk and the bound."""
     best = [line for design in cube.design.values[:MOST] for line in _best_directions(cube, design)]
-    lines = _void_bounds(cube) + best
+    lines = _dropped_rows(cube) + _void_bounds(cube) + best
     return [*lines[:1], *each_of(regression.against_zero, regression.gaussian_gain)(cube), *lines[1:]]
 
 

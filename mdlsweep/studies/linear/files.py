@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -97,9 +96,6 @@ def outline(design: Definition) -> Outline:
         large = rows * columns * max(min(rows, columns), 100) > TIE_SEARCH
         if large or eigenbasis(Scaled(table.values, design.response is not None, design.standardize)).tied:
             methods["table ties"] = ("mdlsweep.models.linear.eigenbasis",)
-        if table.dropped:
-            share = f"{table.dropped:,} of {rows + table.dropped:,} rows"
-            print(f"table {design.table}: left out {share}, for missing values", file=sys.stderr)
         square = float(np.einsum("ij,ij->", table.values, table.values, dtype=float)) / rows
         _outlines[key] = Outline(rows, columns, table.values.nbytes, table.dropped, square, methods)
     return _outlines[key]
