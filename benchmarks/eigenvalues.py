@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks import peer
 from benchmarks.commands import compared, least_seconds, python, release
 from mdlsweep.models.relu.fisher.eigenvalues import leading_eigenpairs
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.theory.spectrum import directions
 from mdlsweep.workflow.installation import ROOT
 

@@ -13,7 +13,7 @@ import numpy as np
 import xyzpy
 from scipy.sparse.linalg import eigsh
 
-from mdlsweep.models.relu.network import training_rows, weights
+from mdlsweep.models.relu.hidden_layer import training_rows, weights
 from mdlsweep.numerics.streams import normals
 
 TEST_POINTS = 20_000

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mdlsweep.errors import SweepError as SweepError
     from mdlsweep.estimators.codes.code import Code as Code
     from mdlsweep.estimators.fit import fit_mdl as fit_mdl
-    from mdlsweep.models.relu.targets import Network as Network
+    from mdlsweep.models.relu.network import Network as Network
     from mdlsweep.report.judging.results import check as check
     from mdlsweep.report.judging.results import check_claims as check_claims
     from mdlsweep.statuses import reasons as reasons

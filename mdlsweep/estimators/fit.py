@@ -11,8 +11,8 @@ from mdlsweep.estimators.catalogue import CATALOGUE, CODES
 from mdlsweep.estimators.codes.code import Code
 from mdlsweep.estimators.interface import TwoStage, load
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
-from mdlsweep.models.relu.network import predict
-from mdlsweep.models.relu.targets import HiddenLayer
+from mdlsweep.models.relu.hidden_layer import predict
+from mdlsweep.models.relu.network import HiddenLayer
 from mdlsweep.numerics.running_gram import RunningGram
 
 

@@ -9,7 +9,7 @@ import xarray as xr
 
 from mdlsweep.cells import Cell
 from mdlsweep.errors import SweepError
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 
 
 def check_replayable(d: int, m: float, rows: int) -> None:
@@ -20,7 +20,7 @@ def check_replayable(d: int, m: float, rows: int) -> None:
     if needed > free:
         raise SweepError(
             f"replaying d={d}, m={m} needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free; "
-            "mdlsweep.models.relu.network.units gives the weights a range at a time"
+            "mdlsweep.models.relu.hidden_layer.units gives the weights a range at a time"
         )
 
 

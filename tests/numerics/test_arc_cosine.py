@@ -4,7 +4,7 @@ from decimal import Decimal, localcontext
 import numpy as np
 import pytest
 
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.numerics.arc_cosine import COEFFICIENTS, fill_remainder, kernel_matrix, off_diagonal_times
 from mdlsweep.numerics.rounding import UNIT
 from mdlsweep.theory.spectrum import approx_eigenvalues

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.linalg
 
 from mdlsweep.estimators.interface import AllWeights, Sample, Shares
-from mdlsweep.models.relu.network import correlate, features, predict
+from mdlsweep.models.relu.hidden_layer import correlate, features, predict
 
 BLOCK = 1024
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mdlsweep.cells import Undefined
 from mdlsweep.estimators.baselines.features import Features, baseline, spectrum
-from mdlsweep.models.relu.targets import Network
+from mdlsweep.models.relu.network import Network
 from mdlsweep.theory.spectrum import approx_eigenvalues
 
 #: Training stops when the weakest of the D directions, of eigenvalue μ̃_D, has this share left to learn.

@@ -11,7 +11,7 @@ from mdlsweep.models.directions import Directed, Directions
 from mdlsweep.theory.spectrum import directions, multiplicity
 
 if TYPE_CHECKING:  # the key of a linear design's cell holds no network
-    from mdlsweep.models.relu.targets import HiddenLayer
+    from mdlsweep.models.relu.network import HiddenLayer
 
 
 def _box(coded: Directions, n: int, alpha: float, sigma: float) -> Code:

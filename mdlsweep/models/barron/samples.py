@@ -11,8 +11,8 @@ from scipy.linalg import lapack
 
 from mdlsweep.cells import Undefined
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.models.relu.network import features, predict, training_rows
-from mdlsweep.models.relu.targets import Network, Target, target
+from mdlsweep.models.relu.hidden_layer import features, predict, training_rows
+from mdlsweep.models.relu.network import Network, Target, target
 from mdlsweep.numerics.running_gram import BLOCK, RunningGram
 
 

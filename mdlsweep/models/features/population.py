@@ -17,7 +17,7 @@ from scipy.special import erf
 from mdlsweep.cells import Undefined
 from mdlsweep.models.features import BLOCK, TILE
 from mdlsweep.models.features.activations import Activation
-from mdlsweep.models.relu.network import units
+from mdlsweep.models.relu.hidden_layer import units
 from mdlsweep.numerics.lanczos import Lanczos
 from mdlsweep.numerics.streams import normals
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdlsweep.memo import remembered
 from mdlsweep.models.relu.directions import square_mixing
-from mdlsweep.models.relu.network import units
+from mdlsweep.models.relu.hidden_layer import units
 from mdlsweep.numerics.moments import BLOCK, Moments
 from mdlsweep.theory.spectrum import directions
 

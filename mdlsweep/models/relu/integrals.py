@@ -10,9 +10,9 @@ from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS, Estimate, renyi
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.matrix import Summary, fisher_summary, fisher_times
 from mdlsweep.models.relu.fisher.methods import nearly_orthonormal, single_is_enough
-from mdlsweep.models.relu.network import predict
-from mdlsweep.models.relu.shared_sums import CarriedRows, Span
-from mdlsweep.models.relu.targets import Network, Seeded, Target
+from mdlsweep.models.relu.hidden_layer import predict
+from mdlsweep.models.relu.network import Network, Seeded, Target
+from mdlsweep.models.relu.shared_sums import CarriedLayers, CarriedRows
 from mdlsweep.models.relu.wide import CarriedSpan, WideLayers
 from mdlsweep.numerics.projection import Projection
 from mdlsweep.numerics.streams import normals
@@ -31,7 +31,7 @@ class _HeldLayers:
     def __init__(self, network: Network, V: np.ndarray, carried: bool) -> None:
         self._network, self._V = network, V
         self._projection = (
-            Span(CarriedRows(network.W, network.directions.U, network.seed), V)
+            CarriedLayers(CarriedRows(network.W, network.directions.U, network.seed), V)
             if carried and nearly_orthonormal(network.d, network.m)
             else Projection(network.W, V)
         )
@@ -45,7 +45,7 @@ class _HeldLayers:
         return predict(self._network.W, self._V, x)
 
     def summary(self) -> Summary:
-        if isinstance(self._projection, Span) and single_is_enough(self._network.d, self._network.m):
+        if isinstance(self._projection, CarriedLayers) and single_is_enough(self._network.d, self._network.m):
             return Summary(*self._projection.summary())
         return Summary(*fisher_summary(self._network.W, self._V))
 

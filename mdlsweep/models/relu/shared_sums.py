@@ -16,7 +16,7 @@ from mdlsweep.memo import MEMO_BYTES, remembered
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.eigenvalues import Eigenpairs, leading_eigenpairs
 from mdlsweep.models.relu.fisher.matrix import projected_norm, summarise, whitening, with_diagonal
-from mdlsweep.models.relu.network import quartic, sphere_draws, units
+from mdlsweep.models.relu.hidden_layer import quartic, sphere_draws, units
 from mdlsweep.numerics.arc_cosine import TILE, Pass, polar
 from mdlsweep.numerics.projection import UNITS, Projection
 
@@ -86,8 +86,8 @@ class CarriedRows:
         return with_diagonal(self.W, self.rows, scaled, squares / m**2)
 
 
-class Span:
-    """Rows V in the span of a network's carried rows, which must be far from dependent."""
+class CarriedLayers:
+    """Output layers V in the span of a network's carried rows, which must be far from dependent."""
 
     def __init__(self, carried: CarriedRows, V: np.ndarray) -> None:
         W, B = carried.W, carried.rows

@@ -2,7 +2,7 @@
 
 Corollary 2's directions and the built-in targets all lie in the span of the D + 2 carried rows. So an output
 layer is held as its coordinates in an orthonormal basis of that span, and all that is needed of the units is
-sums over them. docs/methods/risk.md derives the formulas.
+sums over them. docs/methods/width.md derives the formulas.
 """
 
 import math
@@ -17,9 +17,9 @@ from mdlsweep.models.directions import Directions, with_dual
 from mdlsweep.models.relu.directions import basis, check_width
 from mdlsweep.models.relu.fisher.matrix import Summary
 from mdlsweep.models.relu.fisher.wide import PAIR_MARGIN, diagonal_share, pair_error, wide_rest
-from mdlsweep.models.relu.network import predict, quartic
+from mdlsweep.models.relu.hidden_layer import predict, quartic
+from mdlsweep.models.relu.network import Network
 from mdlsweep.models.relu.shared_sums import carried_units, project_carried
-from mdlsweep.models.relu.targets import Network
 from mdlsweep.numerics.projection import Projection
 from mdlsweep.numerics.running_gram import RunningGram
 from mdlsweep.theory.spectrum import (

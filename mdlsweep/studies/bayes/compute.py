@@ -14,8 +14,8 @@ from mdlsweep.estimators.barron.bayes import CloseMixture, Mixture, Posterior, p
 from mdlsweep.models.barron.samples import finite_network, target_values
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.matrix import fisher_matrix
-from mdlsweep.models.relu.network import features, predict, training_rows
-from mdlsweep.models.relu.targets import Network, target
+from mdlsweep.models.relu.hidden_layer import features, predict, training_rows
+from mdlsweep.models.relu.network import Network, target
 from mdlsweep.numerics.streams import normals
 from mdlsweep.studies.bayes import LARGE_NOISE
 from mdlsweep.theory.resolvability import box_resolvability, gaussian_resolvability

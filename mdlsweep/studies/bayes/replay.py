@@ -8,8 +8,8 @@ import xarray as xr
 from mdlsweep.cells import Cell
 from mdlsweep.estimators.barron.bayes import Posterior
 from mdlsweep.models.barron.samples import network_data
-from mdlsweep.models.relu.network import features
-from mdlsweep.models.relu.targets import Network, target
+from mdlsweep.models.relu.hidden_layer import features
+from mdlsweep.models.relu.network import Network, target
 from mdlsweep.studies.bayes.compute import BLOCK, held_out_inputs
 
 

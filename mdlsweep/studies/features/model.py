@@ -18,7 +18,7 @@ from mdlsweep.models.features.activations import BUILT_IN, Activation
 from mdlsweep.models.features.population import Population, Spectrum, draw_inputs
 from mdlsweep.models.linear.integrals import RowAverages
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.models.relu.targets import Network
+from mdlsweep.models.relu.network import Network
 from mdlsweep.numerics.running_gram import BLOCK
 from mdlsweep.numerics.streams import generator, normals
 from mdlsweep.studies.regression.model import Error, SampleGrams, least_mean_square

@@ -12,7 +12,7 @@ from mdlsweep.estimators.barron.penalties import L1, Bic, Fisher, Fit, Penalty, 
 from mdlsweep.models.barron.samples import Compressed, compressed_samples, finite_network, target_squares
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.integrals import layer_integrals
-from mdlsweep.models.relu.targets import Network, target
+from mdlsweep.models.relu.network import Network, target
 from mdlsweep.studies.penalty import NESTED, WITHOUT_TAU
 
 PENALTIES: Mapping[str, Callable[[Compressed, Cell], Penalty]] = {

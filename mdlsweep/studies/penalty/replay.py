@@ -7,7 +7,7 @@ import xarray as xr
 
 from mdlsweep.cells import Cell
 from mdlsweep.models.barron.samples import compressed_samples, network_data
-from mdlsweep.models.relu.targets import Network
+from mdlsweep.models.relu.network import Network
 from mdlsweep.studies.penalty.compute import PENALTIES, directions, estimates, output_layer
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from mdlsweep.estimators.interface import checked_vector
 from mdlsweep.memo import keeping
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.models.relu.targets import Network, Target, target
+from mdlsweep.models.relu.network import Network, Target, target
 from mdlsweep.numerics.streams import generator
 
 

@@ -16,10 +16,10 @@ from mdlsweep.models.directions import Directions
 from mdlsweep.models.estimate import Estimate
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.methods import STREAMED_INPUTS
+from mdlsweep.models.relu.hidden_layer import features, training_rows
 from mdlsweep.models.relu.integrals import Columns, Integrals, layer_integrals
-from mdlsweep.models.relu.network import features, training_rows
-from mdlsweep.models.relu.targets import Network, Seeded, Target
-from mdlsweep.models.relu.targets import target as built_in_target
+from mdlsweep.models.relu.network import Network, Seeded, Target
+from mdlsweep.models.relu.network import target as built_in_target
 from mdlsweep.models.relu.wide import CarriedSpan, WideNetwork
 from mdlsweep.numerics.running_gram import BLOCK
 from mdlsweep.numerics.streams import generator

@@ -13,7 +13,7 @@ from mdlsweep.models.relu.fisher.matrix import orthonormal, sum_of_squares
 from mdlsweep.models.relu.fisher.methods import rank_count
 from mdlsweep.models.relu.fisher.wide import infinite_eigenvalues, wide_eigenvalues
 from mdlsweep.models.relu.gram import seeded_gram
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.models.relu.shared_sums import seeded_eigenpairs
 from mdlsweep.numerics.arc_cosine import AT_ONE
 from mdlsweep.theory.spectrum import directions

@@ -6,8 +6,8 @@ from mdlsweep.estimators.baselines import gradient_descent, min_norm, ridge
 from mdlsweep.estimators.baselines.features import Features
 from mdlsweep.estimators.baselines.least_squares import solve
 from mdlsweep.models.relu.directions import basis
-from mdlsweep.models.relu.network import weights
-from mdlsweep.models.relu.targets import Network
+from mdlsweep.models.relu.hidden_layer import weights
+from mdlsweep.models.relu.network import Network
 from tests.estimators.plain import approx_weights, relu_features
 
 SIGMA = 0.3

@@ -6,7 +6,7 @@ from mdlsweep.cells import Undefined
 from mdlsweep.models.features import ACTIVATIONS, INPUTS
 from mdlsweep.models.features.activations import BUILT_IN
 from mdlsweep.models.features.population import Population, draw_inputs
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 
 PLAIN = {
     "relu": lambda z: z * (z > 0),

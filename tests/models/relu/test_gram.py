@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mdlsweep.models.relu.gram import GramStream
-from mdlsweep.models.relu.network import units, weights
+from mdlsweep.models.relu.hidden_layer import units, weights
 from tests.models import paper
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mdlsweep.models.relu.integrals import layer_integrals
-from mdlsweep.models.relu.targets import Network, Target
+from mdlsweep.models.relu.network import Network, Target
 from tests.estimators.plain import arc_cosine_kernel, relu_features
 
 ONE_COLUMN = np.array([-1.0])

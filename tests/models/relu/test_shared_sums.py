@@ -4,8 +4,8 @@ import pytest
 from mdlsweep.memo import remembering
 from mdlsweep.models.relu import shared_sums
 from mdlsweep.models.relu.fisher.matrix import ALLOWANCE
-from mdlsweep.models.relu.shared_sums import CarriedRows, Span
-from mdlsweep.models.relu.targets import Network, sphere, tail
+from mdlsweep.models.relu.network import Network, sphere, tail
+from mdlsweep.models.relu.shared_sums import CarriedLayers, CarriedRows
 from mdlsweep.numerics import arc_cosine, projection
 from mdlsweep.theory.spectrum import approx_eigenvalues
 from tests.estimators.plain import relu_features
@@ -17,7 +17,7 @@ def span(d, m, seed=2):
     network = Network(d, m, seed)
     U, K, v = network.directions.U, network.directions.K, sphere(network).v
     V = np.vstack([K, np.zeros(m), v - U @ v @ K, tail(network).v])
-    return Span(CarriedRows(network.W, U, seed), V), network.W, V
+    return CarriedLayers(CarriedRows(network.W, U, seed), V), network.W, V
 
 
 def inputs(d, n=50):

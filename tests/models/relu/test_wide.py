@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from mdlsweep.models.relu.network import weights
-from mdlsweep.models.relu.targets import Network, sphere, tail
+from mdlsweep.models.relu.hidden_layer import weights
+from mdlsweep.models.relu.network import Network, sphere, tail
 from mdlsweep.models.relu.wide import CarriedSpan, WideLayers
 from mdlsweep.theory.spectrum import limit_share
 from tests.estimators.plain import relu_features

@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 import mdlsweep
 from mdlsweep import theory
 from mdlsweep.errors import SweepError
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.studies.gram.assemble import derive
 from mdlsweep.studies.gram.compute import deviations
 from mdlsweep.studies.gram.replay import replay

@@ -1,4 +1,4 @@
-"""J in a wide network, from sums over its units. docs/methods/spectrum.md derives the formulas.
+"""J in a wide network, from sums over its units. docs/methods/width.md derives the formulas.
 
 J = Uᵀ diag(μ∞) U + R₄, where R₄ ⪰ 0 holds the harmonics of degree 4 and more. Seen from the span of U, R₄ is
 its diagonal plus a sum over pairs of units that has mean 0. That sum is left out, and so is the error.

@@ -11,7 +11,7 @@ from mdlsweep.models.relu.fisher.cost import eigenpairs_cost, summary_cost
 from mdlsweep.models.relu.fisher.eigenvalues import dense_eigenvalues, leading_eigenpairs
 from mdlsweep.models.relu.fisher.matrix import fisher_summary
 from mdlsweep.models.relu.fisher.methods import matrix_free
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.numerics.rounding import largest
 from mdlsweep.theory.spectrum import approx_eigenvalues
 from tests.models import paper

@@ -5,7 +5,7 @@ import pytest
 
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.matrix import ALLOWANCE, fisher_matrix, fisher_summary, fisher_times
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.theory.spectrum import approx_eigenvalues
 from tests.models import paper
 

@@ -7,7 +7,7 @@ import pytest
 from mdlsweep.models.relu.fisher.eigenvalues import leading_eigenpairs
 from mdlsweep.models.relu.fisher.wide import infinite_eigenvalues, pair_error, wide_eigenvalues
 from mdlsweep.models.relu.gram import GramStream
-from mdlsweep.models.relu.network import weights
+from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.theory.spectrum import directions
 
 
