@@ -41,7 +41,7 @@ _STAMPS = {path: _stamp(path) for path in Path(__file__).resolve().parent.rglob(
 _MODULES = ("plots", "theory")
 _HOMES = {
     "Code": "estimators.codes.code",
-    "Network": "models.relu.targets",
+    "Network": "models.relu.network",
     "SNAKEFILE": "workflow.installation",
     "SweepError": "errors",
     "check": "report.judging.results",

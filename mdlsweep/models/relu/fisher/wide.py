@@ -19,7 +19,7 @@ from mdlsweep.theory.spectrum import (
 )
 
 #: The multiples of `pair_error`, and of the scale of the diagonal's error, that an error must not pass. The
-#: first has an exponential tail at d = 2, which leaves about 1e-8 beyond it. The second has not passed 11.
+#: first has an exponential tail at d = 2, which leaves about 1e-8 beyond it. The second has not passed 12.
 PAIR_MARGIN, _DIAGONAL_MARGIN = 24, 20
 #: A share of ‖R₄‖_F², times m. The error has not passed 3.
 _REST_MARGIN = 100
