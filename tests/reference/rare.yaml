@@ -16,3 +16,4 @@ studies:
     directions: 2
     n: 20
   sampled: {kind: penalty, d: 3, m: 20, n: 50, penalty: [ridge, fisher], exact_width: 0}
+  single: {kind: risk, d: 5, m: [1200, 1900], n: 30, target: [principal, tail]}

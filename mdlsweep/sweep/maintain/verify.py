@@ -3,7 +3,7 @@
 import secrets
 import shlex
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.axes import suggest
-from mdlsweep.sweep.config.studies import Config, Run, StudyConfig, naming
+from mdlsweep.sweep.config.studies import Config, Run, StudyConfig
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.maintain.checks import Check, adopt, recompute, sample, set_aside, spanning
 from mdlsweep.sweep.maintain.opening import Opened
@@ -55,6 +55,13 @@ def _read_places(texts: Sequence[str], configs: Sequence[StudyConfig]) -> list[d
     return places
 
 
+def _number(text: str) -> float:
+    """NaN, which is on no axis, for a text that is no number."""
+    with suppress(ValueError):
+        return float({"false": 0, "true": 1}.get(text.lower(), text))
+    return np.nan
+
+
 def _named(config: StudyConfig, place: Mapping[str, str]) -> np.ndarray:
     """Which cells of a study have these coordinates."""
     chosen = np.full(config.shape, place.keys() <= {*config.grid, *config.dims})
@@ -64,8 +71,7 @@ def _named(config: StudyConfig, place: Mapping[str, str]) -> np.ndarray:
                 chosen &= config.along(axis, np.array(values) == place[name])
             else:
                 numbers = config.numbers(axis) if name == axis else config.along(axis, np.array(values))
-                with naming(f"--at {name}"):
-                    chosen &= numbers == float(place[name])
+                chosen &= numbers == _number(place[name])
     return chosen
 
 

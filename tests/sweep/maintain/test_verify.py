@@ -96,7 +96,7 @@ def test_named_cells_are_checked_in_every_study_that_has_them():
         ("m=7", "no cell is stored at m=7"),
         ("sed=0", "no axis 'sed'"),
         ("m", "one value for each"),
-        ("m=x", "--at m"),
+        ("m=x", "no cell is stored at m=x"),
     ],
 )
 def test_a_bad_place_is_named(at, message):
