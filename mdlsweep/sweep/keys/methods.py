@@ -102,19 +102,19 @@ def difference(old: Description, new: Description) -> str:
         return ""
     if "methods" not in new:  # the plan of a folder that 0.1.0 ran last
         return "code changed"
+    if settings := changed(old["settings"], new["settings"]):
+        return f"settings changed: {', '.join(settings)}"
+    if set(old["sources"]) != set(new["sources"]):
+        return "code changed: your own file"
     was, now = _methods(old, new), new["methods"]
     names = set()
     for method in changed(was, now):
         unreleased = isinstance(was.get(method), dict) and isinstance(now.get(method), dict)
         names |= set(changed(was[method], now[method]) if unreleased else [method])
-    if set(old["sources"]) != set(new["sources"]):
-        return "code changed: your own file"
     if names:
         return f"code changed: {', '.join(sorted(names))}"
-    if samplers := changed(old.get("draws", {}), new.get("draws", {})):
-        return f"NumPy's random draws changed: {', '.join(samplers)}"
-    settings = changed(old["settings"], new["settings"])
-    return f"settings changed: {', '.join(settings)}" if settings else ""
+    samplers = changed(old.get("draws", {}), new.get("draws", {}))
+    return f"NumPy's random draws changed: {', '.join(samplers)}" if samplers else ""
 
 
 def outdated_code(description: Description, kind: str) -> list[str]:
