@@ -92,11 +92,12 @@ def stage_cubes(folder: Folder, cores: int, names: Sequence[str] = ()) -> Sequen
     """Build these cubes aside, by default the outdated ones, so that one rename publishes each."""
     from joblib import Parallel, delayed
 
-    if not names and (names := json.loads(folder.outdated.read_bytes())):
-        _remove_report(folder)
-    manifest = read_manifest(folder)
+    changing = [] if names else json.loads(folder.outdated.read_bytes())
+    names, manifest = names or changing, read_manifest(folder)
     processes = max(1, min(cores, len(names) // CUBES_PER_PROCESS))
     Parallel(processes)(delayed(_stage_cube)(manifest.study(name), folder) for name in names)
+    if changing:
+        _remove_report(folder)
     for cube in filter(Path.exists, map(folder.cube, names)):  # deleting one in place could leave half of it
         shutil.rmtree(cube.rename(folder.runs / f"retired-{uuid.uuid4().hex}"))
     return names

@@ -15,7 +15,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -185,10 +185,11 @@ class Sweep:
         return plan, run
 
     def _conclude(self, plan: Plan, run: FrozenRun) -> None:
-        if driver.has_finished(plan):
-            if self._session.local_cores and not self._session.is_module:
-                driver.record_duration(plan, run, began=psutil.Process().create_time())
-            driver.print_findings(plan)
+        with suppress(SweepError):  # say, a plugin is being edited; the run's own status stands
+            if driver.has_finished(plan):
+                driver.print_findings(plan)
+                if self._session.local_cores and not self._session.is_module:
+                    driver.record_duration(plan, run, began=psutil.Process().create_time())
 
     def stop_on_signals(self) -> None:
         """By itself Snakemake waits for running jobs, which may take days."""
