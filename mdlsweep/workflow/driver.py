@@ -66,7 +66,7 @@ def change_since_last_run(config: Config) -> str:
         return "it lists other studies"
     for now in map(key_study, config.studies):
         then = manifest.study(now.name)
-        if then.config.resolved() != now.config.resolved():
+        if manifest.study_config(now.name, plugin=str).resolved() != now.config.resolved():
             return f"{now.name}: its keys changed"
         for axis in (axis for axis, labels in now.keys.labels.items() if labels != then.keys.labels[axis]):
             return f"{now.name}: the file behind a {axis} changed"

@@ -120,24 +120,28 @@ def test_without_a_report_a_current_one_stays_and_an_outdated_one_goes_with_its_
     assert [path.name for path in figures.iterdir()] == ["mine.png"]
 
 
-@pytest.mark.parametrize("command", ["export", "report"])
 @pytest.mark.parametrize(
     ("file", "old", "new", "cause"),
     [
         ("my.yaml", '"seeds": 2', '"seeds": 3', "linear: its keys changed"),
         ("table.csv", "3,5", "3,6", "linear: the file behind a design changed"),
+        ("own.py", "m * k", "m + k", "own: code changed: your own file"),
         ("mine.py", "0 *", "1 *", "linear: code changed: your own file"),
     ],
 )
-def test_a_file_stands_for_its_folder_only_while_all_is_as_it_was_run(command, file, old, new, cause):
+def test_a_file_stands_for_its_folder_only_while_all_is_as_it_was_run(file, old, new, cause):
     Path("table.csv").write_text("a,b\n1,2\n3,5\n-1,4\n0,1\n")
     Path("mine.py").write_text("def estimator_zero(data):\n    return 0 * data.features[0]\n")
+    Path("own.py").write_text("def study_own(d, m, seed, k=2):\n    return {'size': m * k}\n")
+    own = {"plugins": "own.py", "d": 2, "m": {"per_D": 3}, "seeds": {"until": {"size": 0.1}, "max": 4}}
     design = {"design": {"t": {"table": "table.csv"}}, "directions": 1, "n": 5, "alpha": 2, "seeds": 2}
-    run("my.yaml", studies={"linear": design | {"plugins": "mine.py", "estimator": "zero"}})
+    run("my.yaml", studies={"linear": design | {"plugins": "mine.py", "estimator": "zero"}, "own": own})
     Path("my.yaml").write_text(Path("my.yaml").read_text().replace('"n": 5', '"n": [5e0]'))
     assert CliRunner().invoke(app, ["export", "my.yaml"]).exit_code == 0
     Path(file).write_text(Path(file).read_text().replace(old, new))
-    assert f"last run in results/my ({cause})" in str(CliRunner().invoke(app, [command, "my.yaml"]).exception)
+    for command in ("export", "report"):
+        error = CliRunner().invoke(app, [command, "my.yaml"]).exception
+        assert f"last run in results/my ({cause})" in str(error)
 
 
 @pytest.mark.parametrize(("cpus", "cores", "workers"), [(None, 5, 5), (3, 5, 3), (8, 5, 5)])
