@@ -3,7 +3,7 @@
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
@@ -34,6 +34,11 @@ def replacing(path: Path) -> Iterator[Path]:
             aside.unlink(missing_ok=True)
     except OSError as error:
         raise SweepError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
+    with replacing(path) as aside, aside.open("wb") as file:
+        file.writelines(pieces)
 
 
 def until_changed(read: Callable[[str], T]) -> Callable[[str], T]:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mdlsweep.errors import SweepError
+from mdlsweep.files import write_atomically
 from mdlsweep.plugins import Function, find
 from mdlsweep.statuses import MISSING
 from mdlsweep.sweep.config.studies import Config, StudyConfig, claim_folder
@@ -30,7 +31,7 @@ from mdlsweep.sweep.plan.planning import Plan, make_plan
 from mdlsweep.sweep.plan.resources import all_cores
 from mdlsweep.sweep.plan.shards import FrozenRun, draft, freeze
 from mdlsweep.sweep.plan.timings import Timings
-from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.manifest import read_manifest
 from mdlsweep.workflow.installation import PACKAGE
 

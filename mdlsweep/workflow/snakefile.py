@@ -26,12 +26,13 @@ from snakemake.logging import logger
 from snakemake.utils import update_config
 
 from mdlsweep.errors import SweepError
+from mdlsweep.files import write_atomically
 from mdlsweep.sweep.config.studies import from_file, parse_config, read_config, results_folder
 from mdlsweep.sweep.config.yaml_file import read_yaml
 from mdlsweep.sweep.plan.planning import Plan, make_plan
 from mdlsweep.sweep.plan.resources import Request
 from mdlsweep.sweep.plan.shards import FrozenRun, draft
-from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.workflow import driver, process
 from mdlsweep.workflow.installation import CONFIGS, job_command
 

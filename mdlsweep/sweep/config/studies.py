@@ -13,12 +13,13 @@ import numpy as np
 from pydantic import BeforeValidator, ValidationError
 
 from mdlsweep.errors import SweepError
+from mdlsweep.files import write_atomically
 from mdlsweep.sweep.config import axes
 from mdlsweep.sweep.config.grid import Grid
 from mdlsweep.sweep.config.until import Until
 from mdlsweep.sweep.config.yaml_file import read_yaml
 from mdlsweep.sweep.protocol import Kind, Settings
-from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.sweep.store.folder import Folder
 
 STUDIES = "mdlsweep.studies"
 #: The keys of a config. `read_config` adds one more, `config_file`.

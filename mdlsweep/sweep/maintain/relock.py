@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from mdlsweep.errors import SweepError
+from mdlsweep.files import write_atomically
 from mdlsweep.plugins.syntax import PACKAGE
 from mdlsweep.statuses import FAILED
 from mdlsweep.sweep.config.axes import spell_point
@@ -34,7 +35,7 @@ from mdlsweep.sweep.maintain.comparison import (
 )
 from mdlsweep.sweep.plan.batches import find_work
 from mdlsweep.sweep.plan.shards import new_run_name
-from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.lookup import is_done, survey
 from mdlsweep.sweep.store.segments import keep_only, segments
 

@@ -14,13 +14,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from mdlsweep.files import write_atomically
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work, find_work
 from mdlsweep.sweep.plan.chains import Chain, deal, link
 from mdlsweep.sweep.plan.planning import Plan
 from mdlsweep.sweep.plan.precision import deal_points, read_seeds
 from mdlsweep.sweep.plan.resources import Request, cube_request, shard_request
-from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.lookup import is_done, survey
 from mdlsweep.sweep.store.manifest import read_manifest, write_manifest
 from mdlsweep.sweep.store.segments import repair, segments

@@ -15,9 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from mdlsweep.files import write_atomically
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.batches import Work
-from mdlsweep.sweep.store.folder import Folder, write_atomically
+from mdlsweep.sweep.store.folder import Folder
 
 MOST_POINTS = 1000  # in a table. Past it, the oldest measurements give way
 SAMPLE = 32  # of a batch's cells that run a user's code, at most this many are looked up or learnt from

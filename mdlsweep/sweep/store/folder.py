@@ -4,13 +4,12 @@ import fcntl
 import os
 import socket
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from mdlsweep.errors import SweepError
-from mdlsweep.files import replacing
 
 FORMAT_VERSION = 2
 MANIFEST = "sweep.json"
@@ -23,11 +22,6 @@ def check_format(version: int, path: object) -> None:
         raise SweepError(
             f"{path} has format version {version}, and this mdlsweep reads up to {FORMAT_VERSION}: upgrade it"
         )
-
-
-def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
-    with replacing(path) as aside, aside.open("wb") as file:
-        file.writelines(pieces)
 
 
 def obstacle(folder: Path) -> str | None:

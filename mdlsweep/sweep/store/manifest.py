@@ -12,12 +12,13 @@ from typing import Any
 
 from mdlsweep import __version__
 from mdlsweep.errors import SweepError
+from mdlsweep.files import write_atomically
 from mdlsweep.plugins.contents import read_plugin, write_plugin
 from mdlsweep.sweep.config.studies import Config, StudyConfig, parse_config
 from mdlsweep.sweep.keys.fingerprint import ROOT, digest, plugin_source
 from mdlsweep.sweep.keys.recipes import Keys
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.store.folder import FORMAT_VERSION, Folder, check_format, write_atomically
+from mdlsweep.sweep.store.folder import FORMAT_VERSION, Folder, check_format
 
 _COPY = re.compile(r"plugins/[0-9a-f]{16}/(_/)*[^/]+\.plugin\.py")
 

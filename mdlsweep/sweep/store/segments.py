@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from mdlsweep.errors import SweepError
-from mdlsweep.sweep.store.folder import FORMAT_VERSION, check_format, write_atomically
+from mdlsweep.files import write_atomically
+from mdlsweep.sweep.store.folder import FORMAT_VERSION, check_format
 from mdlsweep.sweep.store.records import Cells, Frame, frames
 
 CHUNK_BYTES = 16_000_000
