@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mdlsweep.models.relu.fisher.cost import gram_matrix_seconds, gram_stream_cost
+from mdlsweep.models.relu.cost import gram_matrix_seconds, gram_stream_cost
 from mdlsweep.studies.axes import SEED, D, M
 from mdlsweep.sweep.config.axes import Axis, real
 from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable

@@ -7,7 +7,7 @@ from mdlsweep.estimators.catalogue import USERS, Entry
 from mdlsweep.memo import MEMO_BYTES
 from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.models.relu.fisher.cost import (
+from mdlsweep.models.relu.cost import (
     carried_rows_seconds,
     eigenpairs_cost,
     nested_pass,

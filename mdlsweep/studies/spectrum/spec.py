@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, field_validator
 
 from mdlsweep.errors import SweepError
-from mdlsweep.models.relu.fisher.cost import (
+from mdlsweep.models.relu.cost import (
     dense_eigenvalues_cost,
     eigenpairs_cost,
     gram_matrix_seconds,

@@ -5,9 +5,9 @@ import pytest
 from scipy.linalg import hadamard
 
 from mdlsweep.errors import SweepError
+from mdlsweep.models.relu.cost import eigenpairs_cost, summary_cost
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher import eigenvalues, enclosure
-from mdlsweep.models.relu.fisher.cost import eigenpairs_cost, summary_cost
 from mdlsweep.models.relu.fisher.eigenvalues import dense_eigenvalues, leading_eigenpairs
 from mdlsweep.models.relu.fisher.matrix import fisher_summary
 from mdlsweep.models.relu.fisher.methods import matrix_free
