@@ -51,7 +51,9 @@ def test_a_real_run_gives_right_numbers_and_a_report_and_then_has_nothing_to_do(
     assert output.endswith("Report: results/sweep/report.html\n")
     assert "Warning" not in output
     tree = mdlsweep.load(project.results)
-    xr.testing.assert_identical(tree, sweep(STUDIES, GRID))
+    here = sweep(STUDIES, GRID)
+    here.attrs["mdlsweep_commit"] = ""  # the scratch checkout has no history
+    xr.testing.assert_identical(tree, here)
 
     point = {"m": 300, "n": 200, "alpha": 4, "target": "principal", "estimator": "mdl", "seed": 1}
     cell, stored = mdlsweep.replay(project.results, "risk", **point), tree["risk"].sel(point)
@@ -71,7 +73,7 @@ def test_a_real_run_gives_right_numbers_and_a_report_and_then_has_nothing_to_do(
 
     page = project.results / "report.html"
     built, cube_time = page.stat().st_mtime_ns, (project.results / "risk.zarr/zarr.json").stat().st_mtime_ns
-    project.edit("mdlsweep/report/drawing.py", "import ", "import  ")
+    project.edit("mdlsweep/report/page.py", "import ", "import  ")
     assert "Computing" not in project.python(*command)
     assert page.stat().st_mtime_ns > built
     assert (project.results / "risk.zarr/zarr.json").stat().st_mtime_ns == cube_time
