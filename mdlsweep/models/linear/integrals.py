@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdlsweep.models.estimate import Estimate, renyi_rate
+from mdlsweep.models.integrals import Estimate, renyi_rate
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable
 
 from mdlsweep.errors import SweepError
-from mdlsweep.models.relu.fisher.methods import matrix_free, single_is_enough
+from mdlsweep.models.relu.fisher.regimes import matrix_free, single_is_enough
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT, SINGLE_PRODUCT
 from mdlsweep.theory.spectrum import directions
 

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS, Estimate, renyi_rate
+from mdlsweep.models.integrals import FEWEST_POINTS, MOST_POINTS, Estimate, renyi_rate
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.matrix import Summary, fisher_summary, fisher_times
-from mdlsweep.models.relu.fisher.methods import nearly_orthonormal, single_is_enough
+from mdlsweep.models.relu.fisher.regimes import nearly_orthonormal, single_is_enough
 from mdlsweep.models.relu.hidden_layer import predict
 from mdlsweep.models.relu.network import Network, Seeded, Target
 from mdlsweep.models.relu.shared_sums import CarriedLayers, CarriedRows

@@ -15,7 +15,7 @@ import scipy.linalg
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directed, Directions
-from mdlsweep.models.estimate import Estimate
+from mdlsweep.models.integrals import Estimate
 from mdlsweep.numerics.running_gram import BLOCK, RunningGram
 
 

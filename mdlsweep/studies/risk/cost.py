@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from mdlsweep.estimators.catalogue import USERS, Entry
 from mdlsweep.memo import MEMO_BYTES
-from mdlsweep.models.estimate import FEWEST_POINTS, MOST_POINTS
+from mdlsweep.models.integrals import FEWEST_POINTS, MOST_POINTS
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.cost import (
     carried_rows_seconds,
@@ -16,7 +16,7 @@ from mdlsweep.models.relu.cost import (
     single_pass,
     summary_cost,
 )
-from mdlsweep.models.relu.fisher.methods import STREAMED_INPUTS, nearly_orthonormal, single_is_enough
+from mdlsweep.models.relu.fisher.regimes import STREAMED_INPUTS, nearly_orthonormal, single_is_enough
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
 from mdlsweep.studies.regression.cost import Grid, Shape, count, fits_cost
 from mdlsweep.sweep.protocol import Cost

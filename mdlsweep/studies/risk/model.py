@@ -13,9 +13,9 @@ from mdlsweep.cells import Undefined
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions
-from mdlsweep.models.estimate import Estimate
+from mdlsweep.models.integrals import Estimate
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.models.relu.fisher.methods import STREAMED_INPUTS
+from mdlsweep.models.relu.fisher.regimes import STREAMED_INPUTS
 from mdlsweep.models.relu.hidden_layer import features, training_rows
 from mdlsweep.models.relu.integrals import Columns, Integrals, layer_integrals
 from mdlsweep.models.relu.network import Network, Seeded, Target

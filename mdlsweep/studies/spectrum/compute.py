@@ -10,7 +10,7 @@ from mdlsweep.cells import Cell, Evaluate, Undefined, Values
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.eigenvalues import dense_eigenvalues
 from mdlsweep.models.relu.fisher.matrix import orthonormal, sum_of_squares
-from mdlsweep.models.relu.fisher.methods import rank_count
+from mdlsweep.models.relu.fisher.regimes import rank_count
 from mdlsweep.models.relu.fisher.wide import infinite_eigenvalues, wide_eigenvalues
 from mdlsweep.models.relu.gram import seeded_gram
 from mdlsweep.models.relu.hidden_layer import weights

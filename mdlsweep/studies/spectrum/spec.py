@@ -16,7 +16,7 @@ from mdlsweep.models.relu.cost import (
     rows_seconds,
     shared_eigenpairs,
 )
-from mdlsweep.models.relu.fisher.methods import rank_count
+from mdlsweep.models.relu.fisher.regimes import rank_count
 from mdlsweep.numerics.rates import CALL
 from mdlsweep.studies.axes import SEED, D, M
 from mdlsweep.sweep.config.axes import Axis, whole

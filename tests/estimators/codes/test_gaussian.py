@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special
 
-from mdlsweep import Code, Network
+from mdlsweep import Code
+from mdlsweep import Network
 from mdlsweep.estimators.codes.code import log_normaliser
 from mdlsweep.estimators.codes.gaussian import mdl_gaussian
 from mdlsweep.estimators.interface import Geometry

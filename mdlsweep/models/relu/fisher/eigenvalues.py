@@ -17,7 +17,7 @@ from mdlsweep.models.relu.fisher.matrix import (
     sum_of_squares,
     whitening,
 )
-from mdlsweep.models.relu.fisher.methods import matrix_free
+from mdlsweep.models.relu.fisher.regimes import matrix_free
 from mdlsweep.numerics.rounding import UNIT, largest
 from mdlsweep.theory.spectrum import approx_eigenvalues, limit_eigenvalue
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack, qr
 
 from mdlsweep.models.relu.directions import basis
-from mdlsweep.models.relu.fisher.methods import single_is_enough
+from mdlsweep.models.relu.fisher.regimes import single_is_enough
 from mdlsweep.numerics.arc_cosine import AT_ONE, kernel_matrix, off_diagonal_times
 from mdlsweep.theory.spectrum import approx_eigenvalues
 

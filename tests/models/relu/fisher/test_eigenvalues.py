@@ -10,7 +10,7 @@ from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher import eigenvalues, enclosure
 from mdlsweep.models.relu.fisher.eigenvalues import dense_eigenvalues, leading_eigenpairs
 from mdlsweep.models.relu.fisher.matrix import fisher_summary
-from mdlsweep.models.relu.fisher.methods import matrix_free
+from mdlsweep.models.relu.fisher.regimes import matrix_free
 from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.numerics.rounding import largest
 from mdlsweep.theory.spectrum import approx_eigenvalues

@@ -12,7 +12,7 @@ import mdlsweep
 from mdlsweep.models.linear.integrals import GaussianIntegrals, RowAverages
 from tests.support import sweep
 
-DIABETES = Path(__file__).parents[2] / "data" / "diabetes.csv"
+DIABETES = Path(__file__).parents[3] / "data" / "diabetes.csv"
 SPECTRUM = np.array([2, 1, 0.5, 0.2, 0.1, 0.05, 0.01])
 DESIGNS = {
     "listed": {"eigenvalues": [0, *SPECTRUM[::-1].tolist()], "signal_rank": 4},

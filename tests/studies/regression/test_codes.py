@@ -18,7 +18,7 @@ from tests.estimators.plain import (
 )
 from tests.support import sweep
 
-DIABETES = Path(__file__).parents[2] / "data" / "diabetes.csv"
+DIABETES = Path(__file__).parents[3] / "data" / "diabetes.csv"
 CODES = """
 import numpy as np
 from mdlsweep import Code

@@ -17,7 +17,7 @@ from mdlsweep.studies.risk.replay import replay as replay_risk
 from tests.studies.risk.batches import INPUTS, cells, evaluate
 from tests.support import sweep
 
-DIABETES = {"table": str(Path(__file__).parents[2] / "data" / "diabetes.csv"), "response": "progression"}
+DIABETES = {"table": str(Path(__file__).parents[3] / "data" / "diabetes.csv"), "response": "progression"}
 exact = np.vectorize(Fraction, otypes=[object])
 
 
