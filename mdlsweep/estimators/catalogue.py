@@ -75,4 +75,4 @@ USERS = {
     "estimator": Entry("mdlsweep.estimators.interface", "AllWeights", costs.spectrum, bytes=costs.dense),
 }
 
-CODES = tuple(name for name, entry in CATALOGUE.items() if entry.sort == "TwoStage")
+TWO_STAGE = tuple(name for name, entry in CATALOGUE.items() if entry.sort == "TwoStage")

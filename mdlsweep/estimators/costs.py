@@ -81,8 +81,8 @@ def spectrum(size: Size) -> float:
 
 def qr(size: Size) -> float:
     """The triangular factor of X and its inverse. Two inputs make X singular, which takes a second one."""
-    cubes = 3 if size.d == 2 else 1 / 3
-    return features(size) + (2 * size.side * size.n * size.m + cubes * size.side**3) * FACTORISATION
+    factoring = 3 if size.d == 2 else 1 / 3
+    return features(size) + (2 * size.side * size.n * size.m + factoring * size.side**3) * FACTORISATION
 
 
 def squares(count: int, size: Size) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdlsweep.cells import Undefined
-from mdlsweep.estimators.catalogue import CATALOGUE, CODES
+from mdlsweep.estimators.catalogue import CATALOGUE, TWO_STAGE
 from mdlsweep.estimators.codes.code import Code
 from mdlsweep.estimators.interface import TwoStage, load
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
@@ -85,8 +85,8 @@ def fit_mdl(
     made for the paper's scales: entries of W like N(0, 1/m), x like N(0, I), and ‖v‖ ≤ 1. `code` is a `Code`
     of your own, in its place. Bad input raises `ValueError`.
     """
-    if estimator not in CODES:
-        raise ValueError(f"estimator must be one of {', '.join(CODES)}, not {estimator!r}")
+    if estimator not in TWO_STAGE:
+        raise ValueError(f"estimator must be one of {', '.join(TWO_STAGE)}, not {estimator!r}")
     if code is not None and (estimator != "mdl" or not isinstance(code, Code)):
         raise ValueError("code must be a mdlsweep.Code, and takes the place of estimator")
     _check_number("alpha", alpha, 1, 1e6)

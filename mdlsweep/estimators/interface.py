@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # the key of a cell without a code holds no search
 T = TypeVar("T")
 
 
-class Shares:
+class SharedWork:
     """An object whose work is shared by all the responses that are fitted to it."""
 
     @keeping(8)
@@ -30,7 +30,7 @@ class Shares:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(Shares):
+class Sample(SharedWork):
     """The n training examples of one replicate, before a target and σ give them responses."""
 
     #: The hidden layer, or None if the model has none.

@@ -104,7 +104,7 @@ class Directed:
 
 
 @dataclass(frozen=True, eq=False)
-class Eigenbasis(Directed):
+class EigenvectorModel(Directed):
     """What a code sees of a model that has only J's leading eigenvectors to offer."""
 
     m: int

@@ -6,7 +6,7 @@ from typing import NamedTuple
 FEWEST_POINTS, MOST_POINTS = 1024, 2**17
 
 
-class Estimate(NamedTuple):
+class Integral(NamedTuple):
     """An integral over x, and its standard error (0 if exact)."""
 
     value: float

@@ -180,7 +180,7 @@ def off_diagonal_times(W: np.ndarray, V: np.ndarray, precision: type) -> tuple[n
     """V R₀ and ‖R₀‖_F², from one `Pass`. Both results are float64."""
     norms, unit = polar(W)
     scale = float(np.mean(norms**2))  # taken out, to keep float32 far from underflow
-    sweep = Pass(norms / math.sqrt(scale), unit, V.T, precision)
-    product = sweep.zeros()
-    squares = sweep.add(product, 0.0, 0, len(norms))
+    one_pass = Pass(norms / math.sqrt(scale), unit, V.T, precision)
+    product = one_pass.zeros()
+    squares = one_pass.add(product, 0.0, 0, len(norms))
     return np.multiply(product[: V.shape[1], : len(V)].T, scale, dtype=float), squares * scale**2

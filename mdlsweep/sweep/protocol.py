@@ -105,7 +105,7 @@ class Kind:
     #: The axis along which a batch extends the `reusable` work of a smaller one, through `mdlsweep.memo`.
     #: Such batches run in a row, the smallest first, with those of other kinds that have the same axes
     #: outside `shared`.
-    nested: str = ""
+    growing_axis: str = ""
 
     #: CPU seconds that each worker spends once on a study, such as in decomposing a table.
     setup_seconds: Callable[[Any], float] = lambda settings: 0

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mdlsweep import Code
-from mdlsweep import fit_mdl
+from mdlsweep import Code, fit_mdl
 from mdlsweep.models.relu.directions import basis
 from tests.estimators.plain import approx_weights, grid_axes, least_rss, relu_features
 

@@ -1,8 +1,6 @@
 import numpy as np
 
-from mdlsweep import Code
-from mdlsweep import Network
-from mdlsweep import fit_mdl
+from mdlsweep import Code, Network, fit_mdl
 
 
 def study_members(d, m, seed):

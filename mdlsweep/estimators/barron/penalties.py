@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from mdlsweep.cells import Undefined
-from mdlsweep.models.barron.samples import Compressed
+from mdlsweep.models.barron.samples import CompressedSample
 
 #: A direction counts as absent from a sample below this fraction of the strongest.
 RANK_CUTOFF = 1e-6
@@ -41,7 +41,7 @@ class Penalty(Protocol):
     def overfit(self, y: np.ndarray) -> Fit: ...
 
 
-def least_squares(sample: Compressed, y: np.ndarray) -> np.ndarray:
+def least_squares(sample: CompressedSample, y: np.ndarray) -> np.ndarray:
     """The least-squares estimate of least norm."""
     left, singular, right = sample.svd
     kept = np.count_nonzero(singular > RANK_CUTOFF * singular[0])
@@ -53,7 +53,7 @@ class L1:
 
     log_kraft = math.nan
 
-    def __init__(self, sample: Compressed, sigma: float) -> None:
+    def __init__(self, sample: CompressedSample, sigma: float) -> None:
         p = sample.X.shape[1]
         c = math.log(4 * p)
         self.sample, self.norms = sample, np.linalg.norm(sample.X, axis=0)
@@ -91,7 +91,7 @@ class L1:
 class Ridge:
     """k·[‖v‖²/(2τ²) + ½ log det(I + τ²XᵀX/(kσ)²)]: the mixture's code for k = 1, risk valid for k = 2."""
 
-    def __init__(self, sample: Compressed, sigma: float, tau: float, k: int) -> None:
+    def __init__(self, sample: CompressedSample, sigma: float, tau: float, k: int) -> None:
         self.sample, self.weight = sample, k / tau**2
         s = (tau * sample.svd[1] / sigma) ** 2
         self.constant = k / 2 * np.log1p(s / k**2).sum()
@@ -116,7 +116,7 @@ def _running(terms: np.ndarray) -> np.ndarray:
 class _Nested:
     """Models of the first p columns, for p from 0 until a column depends on those before. X = QR there."""
 
-    def __init__(self, sample: Compressed) -> None:
+    def __init__(self, sample: CompressedSample) -> None:
         Q, R = np.linalg.qr(sample.X)
         strength = np.abs(np.diag(R))
         self.rank = int(np.cumprod(strength > RANK_CUTOFF * strength.max()).sum())
@@ -135,7 +135,7 @@ class _Nested:
 class Bic(_Nested):
     """(p/2) log n. Each orthogonalised column's weight is kept within ±radius, or Kraft's integral is ∞."""
 
-    def __init__(self, sample: Compressed, sigma: float, radius: float) -> None:
+    def __init__(self, sample: CompressedSample, sigma: float, radius: float) -> None:
         super().__init__(sample)
         self.price, self.reach = math.log(sample.n) / 2, radius * self.strength
         self.set_kraft(np.log1p(2 * self.reach / (sigma * math.sqrt(2 * math.pi))) - self.price)
@@ -157,7 +157,7 @@ class Fisher(_Nested):
     That is ½ log det(τ²XᵀX/σ²) + ‖v‖²/(2τ²).
     """
 
-    def __init__(self, sample: Compressed, sigma: float, tau: float) -> None:
+    def __init__(self, sample: CompressedSample, sigma: float, tau: float) -> None:
         super().__init__(sample)
         if self.rank < self.columns:
             raise Undefined(

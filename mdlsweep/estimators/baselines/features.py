@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.linalg
 
-from mdlsweep.estimators.interface import AllWeights, Sample, Shares
+from mdlsweep.estimators.interface import AllWeights, Sample, SharedWork
 from mdlsweep.models.relu.hidden_layer import correlate, features, predict
 
 BLOCK = 1024
 
 
 @dataclass(frozen=True, eq=False)
-class Features(Shares):
+class Features(SharedWork):
     """The n×m features X = relu(xW). A is whichever of X and Xᵀ is tall, so AᵀA is the smaller square."""
 
     W: np.ndarray

@@ -59,7 +59,7 @@ def network_data(network: Network, name: str, n: int, sigma: float) -> dict[str,
 
 
 @dataclass(frozen=True, eq=False)
-class Compressed:
+class CompressedSample:
     """n examples' features, targets and standard noise, in at most as many rows as there are columns.
 
     The rows are not the examples, but any two columns have the inner product that they have over those.
@@ -96,7 +96,7 @@ def target_squares(network: Network) -> Callable[[int], np.ndarray]:
     return lambda n: running.at(n).diagonal()
 
 
-def compressed_samples(network: Network, directions: np.ndarray | None) -> Callable[[int], Compressed]:
+def compressed_samples(network: Network, directions: np.ndarray | None) -> Callable[[int], CompressedSample]:
     """The sample of each size, of replicate 0, in one pass if the size never falls.
 
     Its features are X, or X·directionsᵀ. Memory does not grow with n once n exceeds their number.
@@ -111,8 +111,8 @@ def compressed_samples(network: Network, directions: np.ndarray | None) -> Calla
 
     running = _running_gram(rows)
 
-    def sample(n: int) -> Compressed:
+    def sample(n: int) -> CompressedSample:
         A = rows(0, n) if n <= p else _factor(running.at(n))
-        return Compressed(n, np.asfortranarray(A[:, :p]), A[:, p:-1].T.copy(), A[:, -1].copy())
+        return CompressedSample(n, np.asfortranarray(A[:, :p]), A[:, p:-1].T.copy(), A[:, -1].copy())
 
     return sample

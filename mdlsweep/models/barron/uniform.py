@@ -37,9 +37,9 @@ class Combination:
 
 
 def draw_atoms(d: int, count: int, seed: int, purpose: str = "dictionary") -> np.ndarray:
-    """Rows (a, b) with ‖a‖₁ + |b| = 1, so that no atom exceeds 1 on the cube.
+    """Rows (a, b) with ‖a‖₁ + |b| = 1, so that no atom exceeds 1 on the box.
 
-    Each bends at a uniform point of the cube: one that bent outside would be linear or zero.
+    Each bends at a uniform point of the box: one that bent outside would be linear or zero.
     """
     a = generator(f"{purpose} directions", seed, d).standard_normal((count, d))
     bend = generator(f"{purpose} bends", seed, d).uniform(-1, 1, (count, d))
@@ -80,5 +80,5 @@ class DeepNetwork:
 
 
 def deep_target(x: np.ndarray) -> np.ndarray:
-    """f*(x) = |x₁| − |x₂|: four hidden units, path norm 4, and mean square 1/6 on the cube."""
+    """f*(x) = |x₁| − |x₂|: four hidden units, path norm 4, and mean square 1/6 on the box."""
     return np.abs(x[:, 0]) - np.abs(x[:, 1])

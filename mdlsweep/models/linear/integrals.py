@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdlsweep.models.integrals import Estimate, renyi_rate
+from mdlsweep.models.integrals import Integral, renyi_rate
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,11 @@ class GaussianIntegrals:
     #: The second moments of the columns.
     moments: np.ndarray
 
-    def mean_square(self, e: np.ndarray) -> Estimate:
-        return Estimate(max(float(e @ self.moments @ e), 0.0))
+    def mean_square(self, e: np.ndarray) -> Integral:
+        return Integral(max(float(e @ self.moments @ e), 0.0))
 
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
-        return Estimate(alpha / 2 * math.log1p(2 * renyi_rate(alpha, sigma) * self.mean_square(e).value))
+    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Integral:
+        return Integral(alpha / 2 * math.log1p(2 * renyi_rate(alpha, sigma) * self.mean_square(e).value))
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class RowAverages:
     def _squares(self, e: np.ndarray) -> np.ndarray:
         return (self.features @ e[:-1] + e[-1] * self.remainder) ** 2
 
-    def mean_square(self, e: np.ndarray) -> Estimate:
-        return Estimate(float(self._squares(e).mean()))
+    def mean_square(self, e: np.ndarray) -> Integral:
+        return Integral(float(self._squares(e).mean()))
 
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
+    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Integral:
         exponents = renyi_rate(alpha, sigma) * self._squares(e)
         # −log mean exp(−t), in a form that neither underflows for large t nor cancels for small t.
         least = exponents.min()
-        return Estimate(alpha * float(least - np.log1p(np.expm1(least - exponents).mean())))
+        return Integral(alpha * float(least - np.log1p(np.expm1(least - exponents).mean())))

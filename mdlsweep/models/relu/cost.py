@@ -32,7 +32,7 @@ def rows_seconds(m: int, rows: int, products: int) -> float:
     return products * (m * rows * (2 * rows * PRODUCT + 3 * ELEMENT) + small)
 
 
-def nested_pass(d: int, m: int) -> dict[Hashable, float]:
+def shared_pass(d: int, m: int) -> dict[Hashable, float]:
     """The time of the pass over the carried rows, as a part of a cost that later work can reuse."""
     return {"pass": single_pass(d, m, directions(d))}
 
@@ -94,4 +94,4 @@ def shared_eigenpairs(d: int, m: int) -> dict[Hashable, float]:
     D = directions(d)
     if not matrix_free(d, m, D):
         return {}
-    return nested_pass(d, m) | {("eigenpairs", m): eigenpairs_cost(d, m, D)[0] - single_pass(d, m, D)}
+    return shared_pass(d, m) | {("eigenpairs", m): eigenpairs_cost(d, m, D)[0] - single_pass(d, m, D)}

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mdlsweep.models.integrals import FEWEST_POINTS, MOST_POINTS, Estimate, renyi_rate
+from mdlsweep.models.integrals import FEWEST_POINTS, MOST_POINTS, Integral, renyi_rate
 from mdlsweep.models.relu.directions import basis
-from mdlsweep.models.relu.fisher.matrix import Summary, fisher_summary, fisher_times
+from mdlsweep.models.relu.fisher.matrix import FisherSummary, fisher_summary, fisher_times
 from mdlsweep.models.relu.fisher.regimes import nearly_orthonormal, single_is_enough
 from mdlsweep.models.relu.hidden_layer import predict
 from mdlsweep.models.relu.network import Network, Seeded, Target
@@ -44,10 +44,10 @@ class _HeldLayers:
         """Their values, with that of float64."""
         return predict(self._network.W, self._V, x)
 
-    def summary(self) -> Summary:
+    def summary(self) -> FisherSummary:
         if isinstance(self._projection, CarriedLayers) and single_is_enough(self._network.d, self._network.m):
-            return Summary(*self._projection.summary())
-        return Summary(*fisher_summary(self._network.W, self._V))
+            return FisherSummary(*self._projection.summary())
+        return FisherSummary(*fisher_summary(self._network.W, self._V))
 
 
 class Columns:
@@ -137,12 +137,12 @@ class Integrals:
     def __init__(
         self, columns: Columns, moments: np.ndarray | None, errors: np.ndarray | None = None
     ) -> None:
-        """`moments` is V J Vᵀ, or None to estimate E Δ² too. `errors` is as in `Summary`."""
+        """`moments` is V J Vᵀ, or None to estimate E Δ² too. `errors` is as in `FisherSummary`."""
         self._columns, self._errors = columns, errors
         self._sphere = not np.isnan(columns.extra_squares).any()
         self._half_d = columns.network.d / 2
         self._table = _Table(columns, columns.network, self._sphere)
-        self._last: tuple[bytes, Estimate] | None = None
+        self._last: tuple[bytes, Integral] | None = None
         self._extra = np.diag(np.nan_to_num(columns.extra_squares))
         #: The second moments of the columns, if they are known.
         self.moments = moments + self._extra if moments is not None and self._sphere else None
@@ -162,13 +162,13 @@ class Integrals:
 
         return _Table(control, network, sphere), limit.T @ limit + self._extra
 
-    def mean_square(self, e: np.ndarray) -> Estimate:
+    def mean_square(self, e: np.ndarray) -> Integral:
         """E Δ², from the moments if they are accurate enough, and else from test points."""
         if self.moments is not None:
             value = max(float(e @ self.moments @ e), 0.0)
             error = 0.0 if self._errors is None else float(e @ self._errors @ e)
             if error <= _SQUARE_TOLERANCE * value:
-                return Estimate(value, error)
+                return Integral(value, error)
         if self._last is None or self._last[0] != e.tobytes():
             (controls, moments), count = self._control, FEWEST_POINTS
             known = max(float(e @ moments @ e), 0.0)
@@ -178,10 +178,10 @@ class Integrals:
                 if error <= _SQUARE_TOLERANCE * (mean + correction) or count == MOST_POINTS:
                     break
                 count *= 2
-            self._last = e.tobytes(), Estimate(mean + correction, error)
+            self._last = e.tobytes(), Integral(mean + correction, error)
         return self._last[1]
 
-    def _exponent(self, squares: np.ndarray, known: Estimate, rate: float) -> tuple[Estimate, bool]:
+    def _exponent(self, squares: np.ndarray, known: Integral, rate: float) -> tuple[Integral, bool]:
         """−log E exp(−aΔ²) with Δ² as control variate, and whether enough points carry the integral."""
         h = self._half_d
         exponent = h * np.log1p(rate / h * squares) if self._sphere else rate * squares
@@ -189,9 +189,9 @@ class Integrals:
         mean, correction, error, slope = _regress(np.expm1(least - exponent), squares, known.value)
         # Correcting the logarithm, not the mean, keeps the estimate finite however small the mean is.
         value = least - math.log1p(mean) - correction / (1 + mean)
-        return Estimate(value, math.hypot(error, slope * known.error) / (1 + mean)), error <= 0.1 * (1 + mean)
+        return Integral(value, math.hypot(error, slope * known.error) / (1 + mean)), error <= 0.1 * (1 + mean)
 
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
+    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Integral:
         """−α log E exp(−aΔ²)."""
         rate, known, count = renyi_rate(alpha, sigma), self.mean_square(e), FEWEST_POINTS
         while True:
@@ -202,9 +202,9 @@ class Integrals:
             count *= 2
         if not resolved:
             value, error = self._extrapolate(squares, known, rate)
-        return Estimate(alpha * value, alpha * error)
+        return Integral(alpha * value, alpha * error)
 
-    def _extrapolate(self, squares: np.ndarray, known: Estimate, rate: float) -> Estimate:
+    def _extrapolate(self, squares: np.ndarray, known: Integral, rate: float) -> Integral:
         """The exponent at a rate so high that too few points are near Δ = 0, where all the integral lies.
 
         There E exp(−aΔ²) tends to the density of Δ at 0 times √(π/a). So continue from the highest rate that
@@ -218,7 +218,7 @@ class Integrals:
             (value, error), resolved = self._exponent(squares, known, lower)
         slope = (value - self._exponent(squares, known, lower / 256)[0].value) / math.log(256)
         distance = math.log(rate / lower)
-        return Estimate(value + distance / 2, math.hypot(error, (slope - 0.5) * distance))
+        return Integral(value + distance / 2, math.hypot(error, (slope - 0.5) * distance))
 
 
 def layer_integrals(network: Network, target: Target, v: np.ndarray, exact: bool) -> Integrals:

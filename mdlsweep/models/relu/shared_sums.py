@@ -73,14 +73,14 @@ class CarriedRows:
         m, passes = self.W.shape[1], self.memory.passes
         if "last" not in passes or passes["last"][0] != m:
             norms, unit, columns = self.unscaled()
-            sweep = Pass(norms, unit, columns, np.float32)
-            product, start, squares, whole = sweep.zeros(), 0, 0.0, m - m % TILE
+            one_pass = Pass(norms, unit, columns, np.float32)
+            product, start, squares, whole = one_pass.zeros(), 0, 0.0, m - m % TILE
             if "whole" in passes and passes["whole"][0] <= whole:
                 start, earlier, squares = passes["whole"]
                 product[:start] = earlier
-            squares = sweep.add(product, squares, start, whole)
+            squares = one_pass.add(product, squares, start, whole)
             passes["whole"] = whole, product[:whole].copy(), squares
-            passes["last"] = m, product, sweep.add(product, squares, whole, m)
+            passes["last"] = m, product, one_pass.add(product, squares, whole, m)
         _, product, squares = passes["last"]
         scaled = np.multiply(product[:m, : len(self.rows)].T, m**-1.5, dtype=float)
         return with_diagonal(self.W, self.rows, scaled, squares / m**2)

@@ -15,7 +15,7 @@ from mdlsweep.cells import Undefined
 from mdlsweep.memo import MEMO_BYTES, remembered
 from mdlsweep.models.directions import Directions, with_dual
 from mdlsweep.models.relu.directions import basis, check_width
-from mdlsweep.models.relu.fisher.matrix import Summary
+from mdlsweep.models.relu.fisher.matrix import FisherSummary
 from mdlsweep.models.relu.fisher.wide import PAIR_MARGIN, diagonal_share, pair_error, wide_rest
 from mdlsweep.models.relu.hidden_layer import predict, quartic
 from mdlsweep.models.relu.network import Network
@@ -130,10 +130,10 @@ class WideLayers:
         parts = (predict(*carried_units(d, seed, start, min(start + starts.step, m)), x) for start in starts)
         return sum(parts) @ self._combination.T / m
 
-    def summary(self) -> Summary:
+    def summary(self) -> FisherSummary:
         span, d, m = self._span, self._span.d, self._span.m
         C, scale = self._V @ span.rows.T, pair_error(d, m) * self._V @ self._V.T
-        return Summary(
+        return FisherSummary(
             C * _limit_weights(d) @ C.T + self._combination @ span.diagonal @ self._combination.T,
             wide_rest(d, m, 2 * span.trace, span.fourth_sum),
             # The harmonic of `tail` is carried, so its part of the sum over pairs is known.

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mdlsweep.cells import Cell, Evaluate
-from mdlsweep.studies.features.model import FeaturesModel, Problem
+from mdlsweep.studies.features.model import Draws, FeaturesModel
 from mdlsweep.studies.regression.fits import evaluator
 
 
-def problem_of(cell: Cell, inputs: Mapping[str, Any]) -> Problem:
+def draws_of(cell: Cell, inputs: Mapping[str, Any]) -> Draws:
     d, m, law, count = cell["d"], cell["m"], cell["inputs"], cell["population"]
-    return Problem(d, m, cell["activation"], cell["bias"], law, count, cell["seed"], inputs)
+    return Draws(d, m, cell["activation"], cell["bias"], law, count, cell["seed"], inputs)
 
 
 def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
-    problem, largest = problem_of(cells[0], inputs), max(cell["n"] for cell in cells)
-    return evaluator(lambda cell: FeaturesModel(problem, cell["directions"], largest), inputs)
+    draws, largest = draws_of(cells[0], inputs), max(cell["n"] for cell in cells)
+    return evaluator(lambda cell: FeaturesModel(draws, cell["directions"], largest), inputs)

@@ -13,7 +13,7 @@ from mdlsweep.cells import Undefined
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
-from mdlsweep.models.directions import Directions, Eigenbasis, Eigenvectors
+from mdlsweep.models.directions import Directions, EigenvectorModel, Eigenvectors
 from mdlsweep.models.features.activations import BUILT_IN, Activation
 from mdlsweep.models.features.population import Population, Spectrum, draw_inputs
 from mdlsweep.models.linear.integrals import RowAverages
@@ -43,7 +43,7 @@ def _users_activation(name: str, function: Activation, z: np.ndarray) -> np.ndar
 
 
 @dataclass(frozen=True)
-class Problem:
+class Draws:
     """A seed's population, targets and training examples, which every number of directions shares."""
 
     d: int
@@ -136,7 +136,7 @@ class PopulationSplit:
         return least_mean_square(self.integrals.moments)
 
     def rows(self, replicate: int, start: int, stop: int) -> np.ndarray:
-        picked, noise = self.model.problem.examples(replicate, start, stop)
+        picked, noise = self.model.draws.examples(replicate, start, stop)
         return np.column_stack([self.integrals.features[picked], self.integrals.remainder[picked], noise])
 
     @cached_property
@@ -149,7 +149,7 @@ class PopulationSplit:
 
 @dataclass(frozen=True)
 class FeaturesModel:
-    problem: Problem
+    draws: Draws
     #: The number of coded directions.
     D: int
     #: The largest n that will be asked for.
@@ -157,65 +157,65 @@ class FeaturesModel:
 
     @cached_property
     def _spectrum(self) -> Spectrum:
-        return self.problem.population.spectrum(self.D)
+        return self.draws.population.spectrum(self.D)
 
     @cached_property
-    def network(self) -> Eigenbasis:
-        population, spectrum = self.problem.population, self._spectrum
-        return Eigenbasis(
+    def network(self) -> EigenvectorModel:
+        population, spectrum = self.draws.population, self._spectrum
+        return EigenvectorModel(
             population.m, Eigenvectors(spectrum.mu, lambda: population.correlate(spectrum.weights))
         )
 
     @cached_property
     def _geometry(self) -> Geometry:
-        spectrum, trace = self._spectrum, self.problem.trace
+        spectrum, trace = self._spectrum, self.draws.trace
         # Where all of J is coded, the difference is rounding alone.
         return Geometry(trace, max(trace - spectrum.mu.sum(), 0.0), 1.0, spectrum.following)
 
     @keeping(_KEPT)
     def constants(self, target: str) -> dict[str, float]:
-        geometry, truth = self._geometry, self.problem.target(target)
+        geometry, truth = self._geometry, self.draws.target(target)
         return {
             "trace": geometry.trace,
             "beta": geometry.dropped_trace / geometry.trace,
             "epsilon1": 0.0,
-            "top_eigenvalue": self.problem.top_eigenvalue,
+            "top_eigenvalue": self.draws.top_eigenvalue,
             "target_norm": float(np.linalg.norm(truth.v)),
             # What is orthogonal to every ReLU feature need not be so to these, so ṽ is unknown.
             "misspecification": math.nan if truth.extra else 0.0,
         }
 
     def null_error(self, target: str) -> Error:
-        return self._error(self.problem.signal(target))
+        return self._error(self.draws.signal(target))
 
     @keeping(4)
     def _features(self, directions: Directions) -> np.ndarray:
-        return self.problem.predict(directions.K)
+        return self.draws.predict(directions.K)
 
     @keeping(_KEPT)
     def split(self, directions: Directions, target: str) -> PopulationSplit:
-        problem = self.problem
+        draws = self.draws
         if directions is self.network.directions:
             phi, geometry = self._spectrum.features, self._geometry
-            theta = self._spectrum.weights @ problem.linear_part(target)
+            theta = self._spectrum.weights @ draws.linear_part(target)
         else:  # a user's code has chosen them
             phi, geometry = self._features(directions), Geometry(math.nan, math.nan, math.nan, math.nan)
-            theta = directions.U @ problem.target(target).v
-        return PopulationSplit(self, theta, RowAverages(phi, problem.signal(target) - phi @ theta), geometry)
+            theta = directions.U @ draws.target(target).v
+        return PopulationSplit(self, theta, RowAverages(phi, draws.signal(target) - phi @ theta), geometry)
 
     def sample(self, n: int, replicate: int) -> Sample:
-        problem, (rows, noise) = self.problem, self.problem.examples(replicate, 0, n)
+        draws, (rows, noise) = self.draws, self.draws.examples(replicate, 0, n)
         return Sample(
-            problem.network.W,
-            problem.population.x[rows],
-            lambda weights, x: problem.population.features(x),
+            draws.network.W,
+            draws.population.x[rows],
+            lambda weights, x: draws.population.features(x),
             noise,
-            lambda target: problem.signal(target)[rows],
-            partial(generator, "user estimator", problem.seed, problem.d, replicate),
+            lambda target: draws.signal(target)[rows],
+            partial(generator, "user estimator", draws.seed, draws.d, replicate),
         )
 
     def error(self, v: np.ndarray, target: str) -> Error:
-        return self._error(self.problem.signal(target) - self.problem.predict(v[None])[:, 0])
+        return self._error(self.draws.signal(target) - self.draws.predict(v[None])[:, 0])
 
     def _error(self, difference: np.ndarray) -> Error:
         return Error(RowAverages(np.empty((len(difference), 0)), difference), np.ones(1))

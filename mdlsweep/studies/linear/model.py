@@ -12,7 +12,7 @@ import numpy as np
 from mdlsweep.cells import Undefined, setting_up
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
-from mdlsweep.models.directions import Directions, Eigenbasis, Eigenvectors
+from mdlsweep.models.directions import Directions, EigenvectorModel, Eigenvectors
 from mdlsweep.models.linear.designs import Design, Gaussian, Tabulated, gaussian, tabulated
 from mdlsweep.models.linear.integrals import GaussianIntegrals, RowAverages
 from mdlsweep.numerics.streams import BLOCK, generator, normals
@@ -177,11 +177,13 @@ class LinearModel:
         return Draws(load_design(self.definition, self.inputs), self.definition["signal_rank"], self.seed)
 
     @cached_property
-    def network(self) -> Eigenbasis:
+    def network(self) -> EigenvectorModel:
         design, D = self.draws.design, self.D
         if (rank := len(design.eigenvalues)) < D:
             raise Undefined(f"directions is above the design's rank, {rank}")
-        return Eigenbasis(design.m, Eigenvectors(design.eigenvalues[:D], lambda: design.embed(np.eye(D))))
+        return EigenvectorModel(
+            design.m, Eigenvectors(design.eigenvalues[:D], lambda: design.embed(np.eye(D)))
+        )
 
     @cached_property
     def _geometry(self) -> Geometry:

@@ -9,13 +9,18 @@ import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Undefined, Values
 from mdlsweep.estimators.barron.penalties import L1, Bic, Fisher, Fit, Penalty, Ridge
-from mdlsweep.models.barron.samples import Compressed, compressed_samples, finite_network, target_squares
+from mdlsweep.models.barron.samples import (
+    CompressedSample,
+    compressed_samples,
+    finite_network,
+    target_squares,
+)
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.integrals import layer_integrals
 from mdlsweep.models.relu.network import Network, target
 from mdlsweep.studies.penalty import NESTED, WITHOUT_TAU
 
-PENALTIES: Mapping[str, Callable[[Compressed, Cell], Penalty]] = {
+PENALTIES: Mapping[str, Callable[[CompressedSample, Cell], Penalty]] = {
     "l1": lambda sample, cell: L1(sample, cell["sigma"]),
     "ridge": lambda sample, cell: Ridge(sample, cell["sigma"], cell["tau"], 2),
     "ridge_code": lambda sample, cell: Ridge(sample, cell["sigma"], cell["tau"], 1),
@@ -33,17 +38,17 @@ def output_layer(network: Network, cell: Cell, fit: Fit) -> np.ndarray:
     return fit.v if rows is None else fit.v @ rows
 
 
-def signal(sample: Compressed, cell: Cell) -> np.ndarray:
+def signal(sample: CompressedSample, cell: Cell) -> np.ndarray:
     return sample.targets[TARGETS.index(cell["target"])]
 
 
-def estimates(sample: Compressed, penalty: Penalty, cell: Cell) -> tuple[Fit, Fit]:
+def estimates(sample: CompressedSample, penalty: Penalty, cell: Cell) -> tuple[Fit, Fit]:
     """The minimiser of the penalised likelihood, and the over-fit estimate."""
     y = signal(sample, cell) + cell["sigma"] * sample.noise
     return penalty.fit(y, cell["sigma"] ** 2), penalty.overfit(y)
 
 
-def on_sample(sample: Compressed, penalty: Penalty, cell: Cell) -> tuple[Fit, dict[str, float]]:
+def on_sample(sample: CompressedSample, penalty: Penalty, cell: Cell) -> tuple[Fit, dict[str, float]]:
     f, noise, n, sigma = signal(sample, cell), sample.noise, sample.n, cell["sigma"]
 
     def measure(fit: Fit, suffix: str = "") -> dict[str, float]:
@@ -76,7 +81,7 @@ def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
     squares = target_squares(network)
 
     @cache
-    def samples(nested: bool) -> Callable[[int], Compressed]:
+    def samples(nested: bool) -> Callable[[int], CompressedSample]:
         return lru_cache(maxsize=1)(compressed_samples(network, network.directions.U if nested else None))
 
     def measure(cell: Cell) -> Values:

@@ -15,17 +15,17 @@ import scipy.linalg
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directed, Directions
-from mdlsweep.models.integrals import Estimate
+from mdlsweep.models.integrals import Integral
 from mdlsweep.numerics.running_gram import BLOCK, RunningGram
 
 
 class Integrals(Protocol):
     """Integrals over x of Δ = e·columns."""
 
-    def mean_square(self, e: np.ndarray) -> Estimate:
+    def mean_square(self, e: np.ndarray) -> Integral:
         """E Δ²."""
 
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
+    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Integral:
         """−α log E exp(−aΔ²), with a = `renyi_rate(alpha, sigma)`."""
 
 

@@ -10,9 +10,9 @@ from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.cost import (
     carried_rows_seconds,
     eigenpairs_cost,
-    nested_pass,
     projection_seconds,
     shared_eigenpairs,
+    shared_pass,
     single_pass,
     summary_cost,
 )
@@ -88,7 +88,7 @@ def _reusable(grid: Grid, samples: int) -> dict[Hashable, float]:
     rows = min(FEWEST_POINTS + samples * n, MEMO_BYTES / (8 * (columns + 4 + d)))
     saved = rows * (projection_seconds(d, m - m % 256, columns) - projection_seconds(d, 0, columns))
     data = ("projection", n, grid["replicate"][0], samples)
-    return {data: saved} | (nested_pass(d, m) if single_is_enough(d, m) else {})
+    return {data: saved} | (shared_pass(d, m) if single_is_enough(d, m) else {})
 
 
 def _shape(entry: Entry, d: int, m: int, exact: bool, points: float) -> Shape:

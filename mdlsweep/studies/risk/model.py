@@ -13,7 +13,7 @@ from mdlsweep.cells import Undefined
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions
-from mdlsweep.models.integrals import Estimate
+from mdlsweep.models.integrals import Integral
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.regimes import STREAMED_INPUTS
 from mdlsweep.models.relu.hidden_layer import features, training_rows
@@ -43,7 +43,7 @@ def _built_in(network: Seeded) -> dict[str, Target]:
     return targets
 
 
-class Projected:
+class ProjectedTargets:
     """The columns φ = XKᵀ, and each of several targets' remainder, over the population and over samples."""
 
     def __init__(
@@ -104,17 +104,17 @@ class _Chosen:
         full[self.index] = e
         return full
 
-    def mean_square(self, e: np.ndarray) -> Estimate:
+    def mean_square(self, e: np.ndarray) -> Integral:
         return self.integrals.mean_square(self._spread(e))
 
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Estimate:
+    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Integral:
         return self.integrals.risk(self._spread(e), alpha, sigma)
 
 
 class NetworkSplit:
-    """One of the targets of a `Projected`. The geometry comes from one that has the same directions."""
+    """One of the targets of a `ProjectedTargets`. The geometry comes from one with the same directions."""
 
-    def __init__(self, projected: Projected, label: str, summarised: Projected) -> None:
+    def __init__(self, projected: ProjectedTargets, label: str, summarised: ProjectedTargets) -> None:
         self._summarised = summarised
         D, position = len(projected.directions), projected.labels.index(label)
         self._projected, self._index = projected, np.array([*range(D), D + position, -1])
@@ -163,17 +163,17 @@ class NetworkModel:
         return Targets(self.network, self.inputs)
 
     @keeping(_KEPT)
-    def _projected(self, directions: Directions, labels: tuple[str, ...]) -> Projected:
+    def _projected(self, directions: Directions, labels: tuple[str, ...]) -> ProjectedTargets:
         network = self.network
         if isinstance(network, WideNetwork) and labels == TARGETS:
             span, own = network.span, directions is network.directions
             if own or self.m == math.inf:
-                return Projected(
+                return ProjectedTargets(
                     span, span.directions if own else directions, _built_in(span), True, self.largest
                 )
         targets = _built_in(network) if labels == TARGETS else {label: self.target(label) for label in labels}
         exact = self.exact or directions.rest is not None  # eigenvectors have taken such passes already
-        return Projected(network, directions, targets, exact, self.largest)
+        return ProjectedTargets(network, directions, targets, exact, self.largest)
 
     @keeping(_KEPT)
     def split(self, directions: Directions, target: str) -> NetworkSplit:

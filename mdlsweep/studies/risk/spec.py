@@ -58,7 +58,7 @@ KIND = Kind(
     scalars=SCALARS,
     variables=variables(AXES, same_truth=(), same_code=(), same_distance=("d", "m", "seed")) | PROGRESS,
     cost=cost,
-    nested="m",
+    growing_axis="m",
     settings=RiskSettings,
     thresholds=(DELTA,),
     vectors=tuple(PROGRESS),

@@ -102,7 +102,7 @@ KIND = Kind(
         **_SCALARS,
     },
     cost=cost,
-    nested="m",
+    growing_axis="m",
     settings=SpectrumSettings,
     vectors=tuple(_VECTORS),
     vector_axis=Axis("rank", whole(1), "rank of the eigenvalue, from the largest"),

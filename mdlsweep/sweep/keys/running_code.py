@@ -4,8 +4,7 @@ import sys
 import threading
 from collections.abc import Mapping
 
-from mdlsweep import _STAMPS
-from mdlsweep import _stamp
+from mdlsweep import _STAMPS, _stamp
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.keys.draws import RANDOM, all_draws
 from mdlsweep.sweep.keys.fingerprint import module_path, module_source

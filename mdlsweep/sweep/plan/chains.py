@@ -106,8 +106,8 @@ def link(work: Sequence[Work], takers: int = 1) -> list[Chain]:
     for item in (item for item in work if item.cost.reusable):
         kind = item.study.config.kind
         apart = {axis: values[0] for axis, values in item.grid.items() if axis not in kind.shared}
-        size = apart.pop(kind.nested)
-        families.setdefault((kind.nested, *apart.items()), []).append((size, item))
+        size = apart.pop(kind.growing_axis)
+        families.setdefault((kind.growing_axis, *apart.items()), []).append((size, item))
     alike = [
         each
         for family in families.values()

@@ -7,14 +7,14 @@ import pytest
 from scipy.special import logsumexp
 
 from mdlsweep.estimators.barron.penalties import L1, Bic, Fisher, Ridge
-from mdlsweep.models.barron.samples import Compressed
+from mdlsweep.models.barron.samples import CompressedSample
 
 SIGMA, TAU = 0.7, 1.3
 X = np.array([[1.0, 0.4], [-0.3, 0.9]])
 
 
 def sample(X):
-    return Compressed(len(X), X, np.zeros((4, len(X))), np.zeros(len(X)))
+    return CompressedSample(len(X), X, np.zeros((4, len(X))), np.zeros(len(X)))
 
 
 def log_integral(code_length, n, reach, points):

@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mdlsweep.estimators.codes.paper import mdl, mdl_odd
-from mdlsweep.models.directions import Directions, Eigenbasis
+from mdlsweep.models.directions import Directions, EigenvectorModel
 from tests.estimators.plain import grid_axes, least_rss
 
 
 def paper_code(mu, radius, n, alpha, sigma, estimator=mdl):
     U = np.eye(len(mu))
-    return estimator.code(Eigenbasis(len(mu), Directions(U, U, U, mu, radius**2 - 1)), n, alpha, sigma)
+    return estimator.code(EigenvectorModel(len(mu), Directions(U, U, U, mu, radius**2 - 1)), n, alpha, sigma)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)

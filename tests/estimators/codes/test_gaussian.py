@@ -8,12 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special
 
-from mdlsweep import Code
-from mdlsweep import Network
+from mdlsweep import Code, Network
 from mdlsweep.estimators.codes.code import log_normaliser
 from mdlsweep.estimators.codes.gaussian import mdl_gaussian
 from mdlsweep.estimators.interface import Geometry
-from mdlsweep.models.directions import Eigenbasis, Eigenvectors
+from mdlsweep.models.directions import EigenvectorModel, Eigenvectors
 from tests.estimators.plain import arc_cosine_kernel, gaussian_axes, gaussian_length, gaussian_reference
 from tests.studies.risk.batches import cells, evaluate
 
@@ -60,7 +59,7 @@ def test_the_estimate_has_the_shortest_description_on_the_whole_grid(seed, n):
 )
 def test_the_bound_is_the_least_that_its_formula_gives(n, stretch, rho):
     mu, alpha, sigma = np.array([0.9, 0.25, 0.25, 0.03]), 2, 0.8
-    code = mdl_gaussian.code(Eigenbasis(4, Eigenvectors(mu, None)), n, alpha, sigma)
+    code = mdl_gaussian.code(EigenvectorModel(4, Eigenvectors(mu, None)), n, alpha, sigma)
     found = mdl_gaussian.bounds(code, Geometry(0, 0, stretch, rho), n, alpha, sigma)["uniform_bound"]
 
     axes, theta = gaussian_axes(mu, 1, n, alpha, sigma), np.linspace(0, 1, 8001)[:, None]
@@ -111,6 +110,6 @@ def test_targets_chosen_to_break_the_bound_stay_below_it(m, n, sigma):
 @pytest.mark.parametrize("n", [2, 100, 3000])
 def test_with_no_dropped_direction_such_targets_all_but_attain_it(n):
     mu = np.array([0.9, 0.25, 0.25, 0.03])
-    network = Eigenbasis(4, Eigenvectors(mu, lambda: np.eye(4)))
+    network = EigenvectorModel(4, Eigenvectors(mu, lambda: np.eye(4)))
     bound = mdl_gaussian.bounds(mdl_gaussian.code(network, n, 2, 1), Geometry(0, 0, 1, 0), n, 2, 1)
     assert 0.96 < worst_resolvability(np.diag(mu), network, n, 2, 1) / bound["uniform_bound"] <= 1

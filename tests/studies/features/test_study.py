@@ -8,7 +8,7 @@ import xarray as xr
 import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import reasons
-from mdlsweep.studies.features.model import FeaturesModel, Problem
+from mdlsweep.studies.features.model import Draws, FeaturesModel
 from tests.support import sweep
 
 ALPHA, SIGMA, N = 2, 0.3, 40
@@ -196,7 +196,7 @@ def test_a_cell_does_not_depend_on_its_batch():
 def test_memory_grows_with_the_width_far_more_slowly_than_the_features():
     def peak(m):
         tracemalloc.start()
-        FeaturesModel(Problem(2, m, "relu", 0, "gaussian", 1024, 0, {}), 3, N).constants("principal")
+        FeaturesModel(Draws(2, m, "relu", 0, "gaussian", 1024, 0, {}), 3, N).constants("principal")
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:

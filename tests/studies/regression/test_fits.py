@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from mdlsweep.estimators.catalogue import CATALOGUE, CODES
+from mdlsweep.estimators.catalogue import CATALOGUE, TWO_STAGE
 from mdlsweep.estimators.interface import load
 from mdlsweep.studies.regression.variables import variables
 from mdlsweep.studies.risk.compute import prepare
@@ -24,12 +24,12 @@ def test_an_entry_describes_its_estimator(label):
 def test_a_key_holds_the_search_only_for_a_code_and_never_the_catalogue(label):
     recipe = KIND.recipe(cells(estimator=label)[0], RiskSettings())
     modules = closure(["mdlsweep.studies.risk.compute", *itertools.chain(*recipe.methods.values())])
-    assert any(".search." in module for module in modules) == (label in CODES)
+    assert any(".search." in module for module in modules) == (label in TWO_STAGE)
     assert CATALOGUE[label].module in modules and "mdlsweep.estimators.catalogue" not in modules
 
 
 def test_a_plugin_that_calls_fit_mdl_depends_on_every_code():
-    assert {CATALOGUE[label].module for label in CODES} <= set(closure(["mdlsweep.estimators.fit"]))
+    assert {CATALOGUE[label].module for label in TWO_STAGE} <= set(closure(["mdlsweep.estimators.fit"]))
 
 
 def test_no_order_of_cells_and_no_shared_axis_changes_a_value():

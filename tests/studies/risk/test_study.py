@@ -10,7 +10,7 @@ from scipy import stats
 import mdlsweep
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.baselines.gradient_descent import CHECKPOINTS
-from mdlsweep.estimators.catalogue import CATALOGUE, CODES
+from mdlsweep.estimators.catalogue import CATALOGUE, TWO_STAGE
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.statuses import reasons
 from mdlsweep.studies.regression.assemble import with_bounds
@@ -36,7 +36,7 @@ def peak_bytes(**axes):
 
 def test_the_chain_of_inequalities_holds_in_the_mean():
     study = {"d": 3, "m": 400, "n": [5, 300], "alpha": 1.5, "seeds": 2, "replicates": 24}
-    cube = risk_cube(**study, target=list(TARGETS), estimator=list(CODES))
+    cube = risk_cube(**study, target=list(TARGETS), estimator=list(TWO_STAGE))
     assert (cube.status == 1).all() and (cube.optimality_gap == 0).all()
     for excess in (cube.risk - cube.redundancy, cube.redundancy - cube.resolvability):
         assert (excess.mean("replicate") <= 3.5 * excess.std("replicate", ddof=1) / np.sqrt(24)).all()

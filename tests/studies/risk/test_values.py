@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize
 
 import mdlsweep
-from mdlsweep.estimators.catalogue import CATALOGUE, CODES
+from mdlsweep.estimators.catalogue import CATALOGUE, TWO_STAGE
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.studies.risk.replay import replay
@@ -124,7 +124,7 @@ def test_chain_and_bounds(cube, results, estimator, target):
 
 
 def test_baselines_have_no_code_and_no_bound(cube):
-    baselines = cube.drop_sel(estimator=list(CODES))
+    baselines = cube.drop_sel(estimator=list(TWO_STAGE))
     for name in (
         "redundancy",
         "code_length",
@@ -144,7 +144,7 @@ def test_least_squares_fits_the_projected_features(cube, results):
     np.testing.assert_allclose(v_hat, np.linalg.lstsq(relu_features(W, x) @ U.T, y)[0] @ U, atol=1e-6)
 
 
-@pytest.mark.parametrize("estimator", CODES)
+@pytest.mark.parametrize("estimator", TWO_STAGE)
 def test_fit_mdl_on_a_cells_data_gives_its_estimate(cube, results, estimator):
     W, x, y, _, v_hat = replayed(results, estimator=estimator, target="sphere")
     fit = mdlsweep.fit_mdl(W, x, y, alpha=ALPHA, sigma=SIGMA, estimator=estimator)

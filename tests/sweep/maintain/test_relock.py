@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from mdlsweep.estimators.catalogue import CATALOGUE, CODES
+from mdlsweep.estimators.catalogue import CATALOGUE, TWO_STAGE
 from mdlsweep.sweep.config.studies import kind_names
 from mdlsweep.sweep.keys.fingerprint import ROOT, closure
 from mdlsweep.sweep.keys.lock import released
@@ -26,7 +26,7 @@ def test_the_lock_is_up_to_date_and_covers_every_method(monkeypatch):
     assert not any(relock.unstored(key_study(config)).any() for config in configs), OUT_OF_DATE
     public = {"fit_mdl", "Network", "Code", "theory"}
     assert today.keys() >= {*kind_names(), *(f"estimator {name}" for name in CATALOGUE), *public}
-    assert closure(["mdlsweep.estimators.fit"]).keys() >= {CATALOGUE[name].module for name in CODES}
+    assert closure(["mdlsweep.estimators.fit"]).keys() >= {CATALOGUE[name].module for name in TWO_STAGE}
 
 
 def test_what_the_lock_remembers_of_a_file_is_what_parsing_it_gives():

@@ -15,7 +15,7 @@ from mdlsweep.theory.spectrum import approx_eigenvalues
 ALLOWANCE: dict[type, float] = {np.float32: 4e-6, np.float64: 1e-11}
 
 
-class Summary(NamedTuple):
+class FisherSummary(NamedTuple):
     """What `risk` needs of J, for output layers V."""
 
     #: V J Vᵀ.
