@@ -25,10 +25,10 @@ def remembering() -> Iterator[None]:
         _memo.reset(token)
 
 
-def remembered(key: Hashable, make: Callable[[], T]) -> T | None:
-    """The memo's object for a key, made at the first call. None if there is no memo."""
+def remembered(key: Hashable, make: Callable[[], T]) -> T:
+    """The memo's object for a key, made at the first call. Without a memo, a new one each time."""
     if (memo := _memo.get()) is None:
-        return None
+        return make()
     if key not in memo:
         memo[key] = make()
     found: T = memo[key]

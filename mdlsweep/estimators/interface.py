@@ -99,6 +99,11 @@ class Geometry(NamedTuple):
     #: At least λ_max(PJP), with P the projector off the directions.
     rho: float
 
+    @property
+    def beta(self) -> float:
+        """β, the share of tr J that the code drops."""
+        return self.dropped_trace / self.trace
+
 
 @dataclass(frozen=True)
 class TwoStage:

@@ -1,1 +1,1 @@
-"""The ReLU network, linear designs, targets and random streams."""
+"""The models that studies measure: the ReLU network, other features, linear designs, and Barron's."""

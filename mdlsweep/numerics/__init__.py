@@ -1,1 +1,1 @@
-"""Numerical tools that know nothing of the paper. Only this package imports Numba."""
+"""Numerical tools that know nothing of studies or codes. Only this package imports Numba."""

@@ -1,9 +1,16 @@
-"""The axes that several kinds of study have."""
+"""The axes and types of setting that several kinds of study have."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from mdlsweep.sweep.config.axes import Axis, real, whole
+
+#: The values on each axis, of cells whose cost is wanted.
+Grid = Mapping[str, Sequence[Any]]
+#: A setting that is a whole number from 0.
+Whole = Annotated[int, BeforeValidator(whole(0))]
 
 
 def not_negative(below: float) -> Callable[[Any], float]:

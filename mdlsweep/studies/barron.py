@@ -1,6 +1,6 @@
 """The axes, limits and confidence bounds that the studies of Barron's talk share. Planning imports this."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator
@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 from mdlsweep.errors import SweepError
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.numerics.rates import CALL
+from mdlsweep.studies.axes import Grid
 from mdlsweep.studies.frequency import coverage, frequency_variables
 from mdlsweep.sweep.config.axes import Axis, choice, real, whole
 from mdlsweep.sweep.protocol import Cost, Recipe, Settings, Variable
@@ -20,7 +21,6 @@ TAU = Axis("tau", real(1e-9, 1e9), "standard deviation of the prior on each weig
 TARGET = Axis("target", choice(*TARGETS), "true function", default="principal")
 
 TestPoints = Annotated[int, BeforeValidator(whole(2, 10_000_000))]
-Width = Annotated[int, BeforeValidator(whole(0))]
 
 PER_EXAMPLE = "nats per example"
 CONFIDENCE = "talk, confidence"
@@ -37,7 +37,7 @@ def settings_recipe(point: Mapping[str, Any], settings: Settings) -> Recipe:
     return Recipe(settings.model_dump())
 
 
-def check_condition(grid: Mapping[str, Sequence[Any]]) -> None:
+def check_condition(grid: Grid) -> None:
     """Refuse a grid whose noise is too small for its values to be right."""
     n, sigma, tau = grid["n"][-1], grid["sigma"][0], grid["tau"][-1]
     if max(n, 1000) * (max(tau, 1) / sigma) ** 2 > 1.001 * CONDITION_LIMIT:

@@ -56,7 +56,7 @@ def _bounds(
         "spare_points": spare_points,
         "code_epsilon1": coded.epsilon1,
         "trace": geometry.trace,
-        "beta": geometry.dropped_trace / geometry.trace,
+        "beta": geometry.beta,
         "stretch": geometry.stretch,
         "rho": geometry.rho,
     }

@@ -10,9 +10,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mdlsweep.cells import Undefined
-from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.hidden_layer import features, predict, training_rows
-from mdlsweep.models.relu.network import Network, Target, target
+from mdlsweep.models.relu.network import Network, all_targets, target
 from mdlsweep.numerics.running_gram import BLOCK, RunningGram
 
 
@@ -23,18 +22,8 @@ def finite_network(d: int, m: int, seed: int) -> Network:
 
 
 def target_values(network: Network) -> Callable[[np.ndarray], np.ndarray]:
-    """The function that gives all of `TARGETS` at the rows of x, as columns; 0 for one that is undefined.
-
-    BLAS rounds by shape, so all are always carried, whichever the grid asks for.
-    """
-
-    def existing(name: str) -> Target:
-        try:
-            return target(name, network)
-        except Undefined:
-            return Target(np.zeros(network.m))
-
-    targets = [existing(name) for name in TARGETS]
+    """The function that gives `all_targets` at the rows of x, as columns."""
+    targets = all_targets(network).values()
     V = np.array([each.v for each in targets])
 
     def values(x: np.ndarray) -> np.ndarray:

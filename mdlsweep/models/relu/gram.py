@@ -51,7 +51,7 @@ class GramStream:
 
 def seeded_gram(d: int, m: int, seed: int) -> np.ndarray:
     """G of one network, going on from where a narrower one left the memo."""
-    return (remembered((__name__, d, seed), lambda: GramStream(d, seed)) or GramStream(d, seed)).at(m)
+    return remembered((__name__, d, seed), lambda: GramStream(d, seed)).at(m)
 
 
 @functools.lru_cache(maxsize=1)

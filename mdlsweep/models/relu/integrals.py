@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mdlsweep.models.integrals import FEWEST_POINTS, MOST_POINTS, Integral, renyi_rate
+from mdlsweep.models.integrals import FEWEST_POINTS, MOST_POINTS, Error, Integral, renyi_rate
 from mdlsweep.models.relu.directions import basis
 from mdlsweep.models.relu.fisher.matrix import FisherSummary, fisher_summary, fisher_times
 from mdlsweep.models.relu.fisher.regimes import nearly_orthonormal, single_is_enough
@@ -127,7 +127,7 @@ def _regress(
     return mean, slope * offset, math.sqrt(influence @ influence), slope
 
 
-class Integrals:
+class NetworkIntegrals:
     """E Δ² and the Rényi risk of Δ = e·columns, for any e.
 
     Homogeneity integrates the radius: E exp(−aΔ²) = E (1 + 2aΔ(s)²/d)^(−d/2), over s on the sphere of
@@ -221,8 +221,9 @@ class Integrals:
         return Integral(value + distance / 2, math.hypot(error, (slope - 0.5) * distance))
 
 
-def layer_integrals(network: Network, target: Target, v: np.ndarray, exact: bool) -> Integrals:
-    """The integrals of one output layer's error. They have one column, f* − f_v, so that e = (−1)."""
+def layer_error(network: Network, target: Target, v: np.ndarray, exact: bool) -> Error:
+    """The error of one output layer. Its integrals have one column, f* − f_v, so that e = (−1)."""
     difference = Target(target.v - v, target.extra, target.misspecification)
     columns = Columns(network, np.empty((0, network.m)), [difference])
-    return Integrals(columns, fisher_times(network.W, columns.V) @ columns.V.T if exact else None)
+    moments = fisher_times(network.W, columns.V) @ columns.V.T if exact else None
+    return Error(NetworkIntegrals(columns, moments), np.array([-1.0]))

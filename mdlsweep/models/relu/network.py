@@ -197,3 +197,18 @@ def target(name: str, network: Seeded) -> Target:
     if name not in TARGETS:
         raise ValueError(f"the target must be one of {', '.join(TARGETS)}, not {name!r}")
     return {make.__name__: make for make in (principal, sphere, tail, misspecified)}[name](network)
+
+
+def all_targets(network: Seeded) -> dict[str, Target]:
+    """Every built-in target, with 0 for one that is undefined.
+
+    BLAS rounds by shape, so they are always computed together, whichever the grid asks for.
+    """
+
+    def existing(name: str) -> Target:
+        try:
+            return target(name, network)
+        except Undefined:
+            return Target(np.zeros(network.target_rows.shape[1]))
+
+    return {name: existing(name) for name in TARGETS}

@@ -26,7 +26,7 @@ _BLOCK = 1024  # units whose rows are made together, so that BLAS always sees on
 @dataclass
 class _Memory:
     #: The bytes left for `projected`.
-    room: float
+    room: float = MEMO_BYTES
     #: The norms, directions and carried rows of each block of units.
     blocks: list[tuple[np.ndarray, ...]] = field(default_factory=list)
     #: A count of units and the pass's sums over them: for whole tiles, and for the last network.
@@ -36,7 +36,7 @@ class _Memory:
 
 
 def _memory(d: int, seed: int) -> _Memory:
-    return remembered((__name__, d, seed), lambda: _Memory(MEMO_BYTES)) or _Memory(0)
+    return remembered((__name__, d, seed), _Memory)
 
 
 def _carried(W: np.ndarray, U: np.ndarray, draws: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ def carried_units(
     d: int, seed: int, start: int, stop: int, precision: type = np.float64
 ) -> tuple[np.ndarray, np.ndarray]:
     """These columns of W and of the carried rows, both times √m."""
-    Z = np.ascontiguousarray(units(d, seed, start, stop).T, precision)
+    Z: np.ndarray = np.ascontiguousarray(units(d, seed, start, stop).T, precision)
     return Z, _carried(Z, basis(Z), sphere_draws(d, seed, start, stop))
 
 
@@ -69,7 +69,7 @@ class CarriedRows:
         return [np.concatenate(parts)[:m] for parts in zip(*blocks[: -(-m // _BLOCK)], strict=True)]
 
     def remainder_times(self) -> tuple[np.ndarray, float]:
-        """B R and ‖R‖_F², as from `fisher.remainder_times` in float32."""
+        """B R and ‖R‖_F², as from `fisher.matrix.remainder_times` in float32."""
         m, passes = self.W.shape[1], self.memory.passes
         if "last" not in passes or passes["last"][0] != m:
             norms, unit, columns = self.unscaled()
@@ -105,7 +105,8 @@ class CarriedLayers:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         """relu(xW) Vᵀ, as from `Projection`."""
-        return project_carried(self._projection, *self._rows.W.shape, self._rows.seed, self._coordinates, x)
+        d, m = self._rows.W.shape
+        return project_carried(self._projection, d, m, self._rows.seed, self._coordinates, x)
 
 
 class _Summing(Protocol):
@@ -142,9 +143,7 @@ def seeded_eigenpairs(W: np.ndarray, U: np.ndarray, seed: int) -> Eigenpairs:
         product, squares = CarriedRows(W, U, seed).remainder_times()  # the pass that `risk` makes too
         return U, product[:D], squares
 
-    latest: dict[int, Eigenpairs] | None = remembered((__name__, "eigenpairs", d, seed), dict)
-    if latest is None:
-        return leading_eigenpairs(W, D, start)
+    latest: dict[int, Eigenpairs] = remembered((__name__, "eigenpairs", d, seed), dict)
     if m not in latest:
         latest.clear()
         latest[m] = leading_eigenpairs(W, D, start)

@@ -68,7 +68,7 @@ class CarriedSpan:
             self.diagonal, self.fourth_sum = np.zeros_like(gram), 0.0
         else:
             start = partial(RunningGram, partial(_summed_rows, d, seed), sys.maxsize, _block(d))
-            sums = (remembered((__name__, d, seed), start) or start()).at(m) / m
+            sums = remembered((__name__, d, seed), start).at(m) / m
             gram, self.diagonal, self.fourth_sum = (
                 sums[:count, :count],
                 sums[count:-1, count:-1] / m,
@@ -155,8 +155,8 @@ class _StreamedDirections(Directions):
         span = vars(self)["_span"]
         return Network(span.d, span.m, span.seed).directions
 
-    U = property(lambda self: self._whole.U)  # type: ignore[assignment]
-    K = property(lambda self: self._whole.K)  # type: ignore[assignment]
+    U = property(lambda self: self._whole.U)
+    K = property(lambda self: self._whole.K)
 
 
 class WideNetwork(Network):

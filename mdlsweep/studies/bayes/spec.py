@@ -1,27 +1,27 @@
 """The axes, settings, variables and cost of `bayes`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
-from mdlsweep.studies.axes import SEED, SIGMA, D, M, N
+from mdlsweep.studies.axes import SEED, SIGMA, D, Grid, M, N, Whole
 from mdlsweep.studies.barron import (
     PER_EXAMPLE,
     TARGET,
     TAU,
     UNDEFINED_COST,
     TestPoints,
-    Width,
     check_condition,
 )
 from mdlsweep.studies.bayes import LARGE_NOISE
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
+from mdlsweep.theory.spectrum import directions
 
 
 class BayesSettings(Settings):
     #: The widest network whose bounds are computed. They need all of J's eigenvectors, at a cost of m³.
-    exact_width: Width = 4096
+    exact_width: Whole = 4096
     test_points: TestPoints = 1024
 
 
@@ -31,12 +31,12 @@ def recipe(point: Mapping[str, Any], settings: BayesSettings) -> Recipe:
     return Recipe(values, close)
 
 
-def cost(grid: Mapping[str, Sequence[Any]], settings: BayesSettings) -> Cost:
+def cost(grid: Grid, settings: BayesSettings) -> Cost:
     check_condition(grid)
     (d,), (m,), points, targets = grid["d"], grid["m"], settings.test_points, len(grid["target"])
     if m == math.inf:
         return UNDEFINED_COST
-    D, rows = d * (d + 3) // 2, 64 * (grid["n"][-1] // 64 + 1)
+    D, rows = directions(d), 64 * (grid["n"][-1] // 64 + 1)
     early = min(rows, m / 2 + 64)  # the examples before the covariance becomes a matrix
     one_pass = 2 * m * (early**2 + 3 * m * (rows - early)) * PRODUCT + 2 * m * points * ELEMENT
     # Each example's gain meets the test points, whose features are made once for each 64.

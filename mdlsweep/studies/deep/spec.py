@@ -1,12 +1,11 @@
 """The axes, settings, variables and cost of `deep`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from mdlsweep.numerics.rates import CALL, ELEMENT, PRODUCT
-from mdlsweep.studies.axes import DELTA, SEED, SIGMA, D, N
+from mdlsweep.studies.axes import DELTA, SEED, SIGMA, D, Grid, N
 from mdlsweep.studies.barron import (
     CONFIDENCE,
     PER_EXAMPLE,
@@ -27,7 +26,7 @@ class DeepSettings(Settings):
     test_points: TestPoints = 4096
 
 
-def cost(grid: Mapping[str, Sequence[Any]], settings: DeepSettings) -> Cost:
+def cost(grid: Grid, settings: DeepSettings) -> Cost:
     (d,), (width,), (depth,), (n,) = grid["d"], grid["width"], grid["depth"], grid["n"]
     weights, units = (d + 2) * width + (depth - 1) * width * (width + 1), width * depth
     # L-BFGS stops early once it interpolates a small sample, or when a narrow network is stuck.

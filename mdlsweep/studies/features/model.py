@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -16,13 +15,14 @@ from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions, EigenvectorModel, Eigenvectors
 from mdlsweep.models.features.activations import BUILT_IN, Activation
 from mdlsweep.models.features.population import Population, Spectrum, draw_inputs
+from mdlsweep.models.integrals import Error
 from mdlsweep.models.linear.integrals import RowAverages
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.models.relu.network import Network
+from mdlsweep.models.relu.network import Network, all_targets
 from mdlsweep.numerics.running_gram import BLOCK
 from mdlsweep.numerics.streams import generator, normals
-from mdlsweep.studies.regression.model import Error, SampleGrams, least_mean_square
-from mdlsweep.studies.risk.model import Targets
+from mdlsweep.studies.regression.model import UNKNOWN_GEOMETRY, ExactSplit, SampleGrams
+from mdlsweep.studies.regression.targets import Targets
 
 _KEPT = 64
 #: Sums of squares of activations up to here cannot overflow.
@@ -75,12 +75,8 @@ class Draws:
 
     @cached_property
     def _built_in(self) -> tuple[np.ndarray, float]:
-        """One pass serves every built-in target, whichever the grid asks for, and gives tr J."""
-        V = np.zeros((len(TARGETS), self.m))
-        for v, name in zip(V, TARGETS, strict=True):
-            with suppress(Undefined):
-                v[:] = self.target(name).v
-        return self.population.predict(V)
+        """One pass serves every built-in target, and gives tr J."""
+        return self.population.predict(np.array([each.v for each in all_targets(self.network).values()]))
 
     @property
     def trace(self) -> float:
@@ -122,31 +118,6 @@ class Draws:
         return rows, noise
 
 
-@dataclass(frozen=True, eq=False)
-class PopulationSplit:
-    """A target on directions whose features φ are known at every row of the population."""
-
-    model: "FeaturesModel"
-    theta: np.ndarray
-    integrals: RowAverages
-    geometry: Geometry
-
-    @cached_property
-    def dropped_square(self) -> float:
-        return least_mean_square(self.integrals.moments)
-
-    def rows(self, replicate: int, start: int, stop: int) -> np.ndarray:
-        picked, noise = self.model.draws.examples(replicate, start, stop)
-        return np.column_stack([self.integrals.features[picked], self.integrals.remainder[picked], noise])
-
-    @cached_property
-    def _grams(self) -> SampleGrams:
-        return SampleGrams(self.rows, self.model.largest)
-
-    def gram(self, n: int, replicate: int) -> np.ndarray:
-        return self._grams.at(n, replicate, np.arange(len(self.theta) + 2))
-
-
 @dataclass(frozen=True)
 class FeaturesModel:
     draws: Draws
@@ -174,10 +145,10 @@ class FeaturesModel:
 
     @keeping(_KEPT)
     def constants(self, target: str) -> dict[str, float]:
-        geometry, truth = self._geometry, self.draws.target(target)
+        truth = self.draws.target(target)
         return {
-            "trace": geometry.trace,
-            "beta": geometry.dropped_trace / geometry.trace,
+            "trace": self._geometry.trace,
+            "beta": self._geometry.beta,
             "epsilon1": 0.0,
             "top_eigenvalue": self.draws.top_eigenvalue,
             "target_norm": float(np.linalg.norm(truth.v)),
@@ -193,15 +164,21 @@ class FeaturesModel:
         return self.draws.predict(directions.K)
 
     @keeping(_KEPT)
-    def split(self, directions: Directions, target: str) -> PopulationSplit:
+    def split(self, directions: Directions, target: str) -> ExactSplit:
         draws = self.draws
         if directions is self.network.directions:
             phi, geometry = self._spectrum.features, self._geometry
             theta = self._spectrum.weights @ draws.linear_part(target)
         else:  # a user's code has chosen them
-            phi, geometry = self._features(directions), Geometry(math.nan, math.nan, math.nan, math.nan)
+            phi, geometry = self._features(directions), UNKNOWN_GEOMETRY
             theta = directions.U @ draws.target(target).v
-        return PopulationSplit(self, theta, RowAverages(phi, draws.signal(target) - phi @ theta), geometry)
+        remainder = draws.signal(target) - phi @ theta
+
+        def rows(replicate: int, start: int, stop: int) -> np.ndarray:
+            picked, noise = draws.examples(replicate, start, stop)
+            return np.column_stack([phi[picked], remainder[picked], noise])
+
+        return ExactSplit(theta, RowAverages(phi, remainder), SampleGrams(rows, self.largest), geometry)
 
     def sample(self, n: int, replicate: int) -> Sample:
         draws, (rows, noise) = self.draws, self.draws.examples(replicate, 0, n)

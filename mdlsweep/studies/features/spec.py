@@ -7,8 +7,9 @@ from mdlsweep.models.features import ACTIVATIONS, BLOCK, INPUTS, TILE
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
 from mdlsweep.studies import axes
+from mdlsweep.studies.axes import Grid
 from mdlsweep.studies.regression import recipes
-from mdlsweep.studies.regression.cost import Grid, Shape, fits_cost
+from mdlsweep.studies.regression.cost import Shape, fits_cost
 from mdlsweep.studies.regression.variables import SCALARS, TOLERANCES, variables
 from mdlsweep.sweep.config.axes import Axis, choice, name, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Variable

@@ -1,11 +1,10 @@
 """The axes, variables and cost of `gram`."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
 
 from mdlsweep.models.relu.cost import gram_matrix_seconds, gram_stream_cost
-from mdlsweep.studies.axes import SEED, D, M
+from mdlsweep.studies.axes import SEED, D, Grid, M
+from mdlsweep.studies.frequency import frequency_variables
 from mdlsweep.sweep.config.axes import Axis, real
 from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
 
@@ -23,16 +22,13 @@ _STORED = {
 
 
 def _event(name: str, source: str, threshold: str, bound: str, bound_source: str) -> dict[str, Variable]:
-    dims, share = ("d", "m", threshold), f"share of seeds for which {source} holds"
-    return {
-        f"{name}_probability": Variable(dims, share, "1", source),
-        f"{name}_probability_low": Variable(dims, f"{share}: lower 95% Clopper–Pearson limit", "1", source),
-        f"{name}_probability_high": Variable(dims, f"{share}: upper 95% Clopper–Pearson limit", "1", source),
-        f"{name}_{bound}": Variable(dims, f"lower bound on the probability of {source}", "1", bound_source),
-    }
+    dims = ("d", "m", threshold)
+    return frequency_variables(
+        f"{name}_probability", f"share of seeds for which {source} holds", dims, source
+    ) | {f"{name}_{bound}": Variable(dims, f"lower bound on the probability of {source}", "1", bound_source)}
 
 
-def cost(grid: Mapping[str, Sequence[Any]], settings: Settings) -> Cost:
+def cost(grid: Grid, settings: Settings) -> Cost:
     """One pass up to the largest m, and an eigenvalue problem of size D for each."""
     d, widths = grid["d"][0], grid["m"]
     seconds, memory = gram_stream_cost(d, max((m for m in widths if m < math.inf), default=0))

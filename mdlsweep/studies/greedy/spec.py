@@ -1,12 +1,11 @@
 """The axes, settings, variables and cost of `greedy`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from mdlsweep.numerics.rates import CALL, ELEMENT, FUNCTION, PRODUCT
-from mdlsweep.studies.axes import SEED, D, N
+from mdlsweep.studies.axes import SEED, D, Grid, N
 from mdlsweep.studies.barron import TestPoints, settings_recipe
 from mdlsweep.sweep.config.axes import Axis, choice, real, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
@@ -23,7 +22,7 @@ class GreedySettings(Settings):
     test_points: TestPoints = 4096
 
 
-def cost(grid: Mapping[str, Sequence[Any]], settings: GreedySettings) -> Cost:
+def cost(grid: Grid, settings: GreedySettings) -> Cost:
     (d,), (n,), terms = grid["d"], grid["n"], grid["terms"][-1]
     p, points, entries = settings.atoms, settings.test_points, settings.atoms * n
     # A step reads the dictionary once, and puts its atom on the test points.

@@ -6,9 +6,10 @@ import numpy as np
 
 from mdlsweep.estimators.catalogue import USERS, Entry
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
+from mdlsweep.studies.axes import Grid
 from mdlsweep.studies.linear.definitions import Definition
 from mdlsweep.studies.linear.files import outline
-from mdlsweep.studies.regression.cost import Grid, Shape, fits_cost
+from mdlsweep.studies.regression.cost import Shape, fits_cost
 from mdlsweep.sweep.protocol import Cost
 
 

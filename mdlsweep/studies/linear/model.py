@@ -13,11 +13,12 @@ from mdlsweep.cells import Undefined, setting_up
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions, EigenvectorModel, Eigenvectors
+from mdlsweep.models.integrals import Error
 from mdlsweep.models.linear.designs import Design, Gaussian, Tabulated, gaussian, tabulated
 from mdlsweep.models.linear.integrals import GaussianIntegrals, RowAverages
 from mdlsweep.numerics.streams import BLOCK, generator, normals
 from mdlsweep.studies.linear import TARGETS
-from mdlsweep.studies.regression.model import Error, SampleGrams, error_of, least_mean_square
+from mdlsweep.studies.regression.model import ExactSplit, SampleGrams, error_of
 
 _KEPT = 64
 
@@ -136,30 +137,18 @@ class LeadingSplit:
         return self._grams.rows(replicate, start, stop)[:, self._index]
 
 
-class ChosenSplit:
+def _chosen_split(draws: Draws, directions: Directions, target: str, largest: int) -> ExactSplit:
     """A target on directions that a user's code has chosen."""
+    theta, coded = directions.U @ draws.parameter(target), draws.design.coordinates(directions.K.T).T
+    rows = np.vstack([coded, draws.theta(target) - theta @ coded])
 
-    geometry = Geometry(math.nan, math.nan, math.nan, math.nan)
+    def columns(z: np.ndarray, residual: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        table = np.column_stack([z @ rows.T, noise])
+        table[:, -2] += (target == "response") * residual
+        return table
 
-    def __init__(self, draws: Draws, directions: Directions, target: str, largest: int) -> None:
-        self.theta = directions.U @ draws.parameter(target)
-        coded = draws.design.coordinates(directions.K.T).T
-        rows = np.vstack([coded, draws.theta(target) - self.theta @ coded])
-        self.integrals = draws.integrals(rows, target)
-        self.dropped_square = least_mean_square(self.integrals.moments)
-
-        def columns(z: np.ndarray, residual: np.ndarray, noise: np.ndarray) -> np.ndarray:
-            table = np.column_stack([z @ rows.T, noise])
-            table[:, -2] += (target == "response") * residual
-            return table
-
-        self._grams = SampleGrams(partial(draws.examples, columns), largest)
-
-    def gram(self, n: int, replicate: int) -> np.ndarray:
-        return self._grams.at(n, replicate, np.arange(len(self.theta) + 2))
-
-    def rows(self, replicate: int, start: int, stop: int) -> np.ndarray:
-        return self._grams.rows(replicate, start, stop)
+    grams = SampleGrams(partial(draws.examples, columns), largest)
+    return ExactSplit(theta, draws.integrals(rows, target), grams)
 
 
 @dataclass(frozen=True)
@@ -203,7 +192,7 @@ class LinearModel:
         mu, theta, outside = self.network.mu, self.draws.theta(target), target == "response"
         return {
             "trace": self._geometry.trace,
-            "beta": self._geometry.dropped_trace / self._geometry.trace,
+            "beta": self._geometry.beta,
             "epsilon1": 0.0,
             "top_eigenvalue": mu[0],
             "target_norm": float(np.linalg.norm(theta)) if outside else 1.0,
@@ -215,10 +204,10 @@ class LinearModel:
         return self.error(np.zeros(self.network.m), target)
 
     @keeping(_KEPT)
-    def split(self, directions: Directions, target: str) -> LeadingSplit | ChosenSplit:
+    def split(self, directions: Directions, target: str) -> LeadingSplit | ExactSplit:
         if directions is self.network.directions:
             return LeadingSplit(self.draws, self.D, target, self._grams, self._geometry)
-        return ChosenSplit(self.draws, directions, target, self.largest)
+        return _chosen_split(self.draws, directions, target, self.largest)
 
     def sample(self, n: int, replicate: int) -> Sample:
         draws = self.draws

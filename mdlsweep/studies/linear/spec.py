@@ -1,13 +1,13 @@
 """The axes, settings, variables and recipes of `linear`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from mdlsweep.studies.axes import DELTA, DIRECTIONS
+from mdlsweep.studies.axes import DELTA, DIRECTIONS, Grid
 from mdlsweep.studies.linear import TARGETS, files
 from mdlsweep.studies.linear.cost import decomposition_seconds, design_cost
 from mdlsweep.studies.linear.definitions import Definition
@@ -64,7 +64,7 @@ def inputs(settings: LinearSettings) -> dict[str, Any]:
     return {source: files.take_values(each) for source, each in tables.items()} | LABELS.inputs(settings)
 
 
-def cost(grid: Mapping[str, Sequence[Any]], settings: LinearSettings) -> Cost:
+def cost(grid: Grid, settings: LinearSettings) -> Cost:
     entries = [LABELS.entry(label, settings) for label in grid["estimator"]]
     return design_cost(grid, entries, settings.design, settings.search_nodes)
 

@@ -16,7 +16,7 @@ from mdlsweep.models.barron.samples import (
     target_squares,
 )
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.models.relu.integrals import layer_integrals
+from mdlsweep.models.relu.integrals import layer_error
 from mdlsweep.models.relu.network import Network, target
 from mdlsweep.studies.penalty import NESTED, WITHOUT_TAU
 
@@ -98,12 +98,9 @@ def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
         except Undefined as reason:
             raise Undefined(str(reason), values) from None
         best, measured = on_sample(sample, penalty, cell)
-        values |= measured
-        integrals = layer_integrals(network, f, output_layer(network, cell, best), cell["exact"])
+        error = layer_error(network, f, output_layer(network, cell, best), cell["exact"])
         # The talk's Bhattacharyya divergence is the Rényi risk at α = 2.
-        risk, square = integrals.risk(np.array([-1.0]), 2, sigma), integrals.mean_square(np.array([-1.0]))
-        kl, kl_error = (part / (2 * sigma**2) for part in square)
-        return values | {"risk": risk.value, "risk_mc_error": risk.error, "kl": kl, "kl_mc_error": kl_error}
+        return values | measured | error.losses(2, sigma)
 
     found: dict[tuple[Any, ...], Values] = {}
 

@@ -7,20 +7,20 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
-from mdlsweep.studies.axes import DELTA, SEED, SIGMA, D, M, N
+from mdlsweep.studies.axes import DELTA, SEED, SIGMA, D, Grid, M, N, Whole
 from mdlsweep.studies.barron import (
     CONFIDENCE,
     PER_EXAMPLE,
     TARGET,
     TAU,
     UNDEFINED_COST,
-    Width,
     check_condition,
     coverage_variables,
 )
 from mdlsweep.studies.penalty import NESTED, WITHOUT_TAU
 from mdlsweep.sweep.config.axes import Axis, choice, real
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
+from mdlsweep.theory.spectrum import directions
 
 PENALTY = Axis(
     "penalty", choice("l1", "ridge", "ridge_code", "bic", "fisher"), "penalty", default=["l1", "ridge"]
@@ -29,14 +29,14 @@ PENALTY = Axis(
 
 class PenaltySettings(Settings):
     #: The widest network whose `kl` is exact. That takes a pass over J for each cell.
-    exact_width: Width = 4096
+    exact_width: Whole = 4096
     #: The half-width of the box within which `bic` looks.
     radius: Annotated[float, BeforeValidator(real(1e-9, 1e9))] = 10.0
 
 
 def recipe(point: Mapping[str, Any], settings: PenaltySettings) -> Recipe:
     box = {"radius": settings.radius} if point["penalty"] == "bic" else {}
-    m, D = point["m"], point["d"] * (point["d"] + 3) // 2
+    m, D = point["m"], directions(point["d"])
     no_target = m < D + (point["target"] == "tail") and point["target"] != "sphere"
     no_penalty = (m < D and point["penalty"] in NESTED) or (point["n"] < D and point["penalty"] == "fisher")
     # A cell that lacks just one of the two still has the values of the other.
@@ -62,12 +62,12 @@ def _lasso_seconds(d: int, m: int, n: int, sigma: float) -> float:
     return 3 * (300 * CALL + 10 * rows * m * ELEMENT + steps * (40 * CALL + rows * m * ELEMENT / 2))
 
 
-def cost(grid: Mapping[str, Sequence[Any]], settings: PenaltySettings) -> Cost:
+def cost(grid: Grid, settings: PenaltySettings) -> Cost:
     check_condition(grid)
     (d,), (m,), sizes, names = grid["d"], grid["m"], grid["n"], grid["penalty"]
     if m == math.inf:
         return UNDEFINED_COST
-    D, targets, taus = d * (d + 3) // 2, len(grid["target"]), len(grid["tau"])
+    D, targets, taus = directions(d), len(grid["target"]), len(grid["tau"])
     fits = {name: len(grid["sigma"]) * targets * (1 if name in WITHOUT_TAU else taus) for name in names}
     nested = sum(fits.get(name, 0) for name in NESTED)
     whole = sum(fits.values()) - nested

@@ -1,17 +1,16 @@
 """What fitting and scoring cost, once a model has done its own work. Planning imports this."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.catalogue import USERS, Entry
 from mdlsweep.estimators.costs import Size
 from mdlsweep.estimators.search.budget import MOST_GRID_POINTS
 from mdlsweep.numerics.rates import CALL, ELEMENT
+from mdlsweep.studies.axes import Grid
 from mdlsweep.sweep.protocol import Cost
-
-Grid = Mapping[str, Sequence[Any]]
 
 
 class Shape(NamedTuple):

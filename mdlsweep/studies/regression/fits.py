@@ -23,8 +23,9 @@ from mdlsweep.estimators.interface import (
 )
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions
+from mdlsweep.models.integrals import Error
 from mdlsweep.studies.regression import small_noise
-from mdlsweep.studies.regression.model import Error, Model, Split, error_of, normal_equations
+from mdlsweep.studies.regression.model import Model, Split, error_of, normal_equations
 
 if TYPE_CHECKING:
     from mdlsweep.estimators.codes.code import Code
@@ -40,17 +41,6 @@ class ProjectedFit(NamedTuple):
     theta: np.ndarray
     #: The stored values of its code, if it has one.
     values: dict[str, float]
-
-
-def losses(error: Error, alpha: float, sigma: float) -> dict[str, float]:
-    """`risk` and `kl`, with their standard errors."""
-    risk, square = error.integrals.risk(error.e, alpha, sigma), error.integrals.mean_square(error.e)
-    return {
-        "risk": risk.value,
-        "risk_mc_error": risk.error,
-        "kl": square.value / (2 * sigma**2),
-        "kl_mc_error": square.error / (2 * sigma**2),
-    }
 
 
 def _shortest_description(code: "Code", split: Split, cell: Cell) -> tuple[np.ndarray, float, float]:
@@ -78,10 +68,10 @@ class Fits:
         values: dict[str, Any] = {**self.model.constants(target)}
         values["null_risk"] = self._null_risk(target, alpha, sigma)
         if isinstance(estimator, AllWeights):
-            values |= losses(self._all_weights(estimator, cell)[1], alpha, sigma)
+            values |= self._all_weights(estimator, cell)[1].losses(alpha, sigma)
             return {**values, **self._description(estimator, cell["n"], cell["replicate"])}
         _, split, theta, of_code = self._projected(estimator, cell)
-        values |= losses(error_of(split, theta), alpha, sigma) | of_code
+        values |= error_of(split, theta).losses(alpha, sigma) | of_code
         values["kl_dropped"] = split.dropped_square / (2 * sigma**2)
         if math.isnan(values["misspecification"]):  # a target that is only a function has no known θ*
             values |= {"resolvability": math.nan, "kl_dropped": math.nan}

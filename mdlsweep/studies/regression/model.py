@@ -6,8 +6,11 @@ by Δ = e·(φ, r) with e = (θ − θ*, −1), and every stored value is a form
 size m, unless an estimator of all m weights asks it for a `Sample`.
 """
 
+import math
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import scipy.linalg
@@ -15,25 +18,11 @@ import scipy.linalg
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directed, Directions
-from mdlsweep.models.integrals import Integral
+from mdlsweep.models.integrals import Error, Integrals
 from mdlsweep.numerics.running_gram import BLOCK, RunningGram
 
-
-class Integrals(Protocol):
-    """Integrals over x of Δ = e·columns."""
-
-    def mean_square(self, e: np.ndarray) -> Integral:
-        """E Δ²."""
-
-    def risk(self, e: np.ndarray, alpha: float, sigma: float) -> Integral:
-        """−α log E exp(−aΔ²), with a = `renyi_rate(alpha, sigma)`."""
-
-
-class Error(NamedTuple):
-    """The error Δ of one estimate."""
-
-    integrals: Integrals
-    e: np.ndarray
+if TYPE_CHECKING:  # the key of a cell of `risk` holds no linear design
+    from mdlsweep.models.linear.integrals import GaussianIntegrals, RowAverages
 
 
 class Split(Protocol):
@@ -126,3 +115,27 @@ class SampleGrams:
 
     def at(self, n: int, replicate: int, columns: np.ndarray) -> np.ndarray:
         return self._running(replicate).at(n).take(columns, 0).take(columns, 1)
+
+
+#: That of directions which a user has chosen.
+UNKNOWN_GEOMETRY = Geometry(math.nan, math.nan, math.nan, math.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class ExactSplit:
+    """The `Split` of a model whose integrals are exact, from the columns (φ, r, ε) in float64."""
+
+    theta: np.ndarray
+    integrals: "GaussianIntegrals | RowAverages"
+    grams: SampleGrams
+    geometry: Geometry = UNKNOWN_GEOMETRY
+
+    @cached_property
+    def dropped_square(self) -> float:
+        return least_mean_square(self.integrals.moments)
+
+    def gram(self, n: int, replicate: int) -> np.ndarray:
+        return self.grams.at(n, replicate, np.arange(len(self.theta) + 2))
+
+    def rows(self, replicate: int, start: int, stop: int) -> np.ndarray:
+        return self.grams.rows(replicate, start, stop)

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator
+from typing import Any
 
 from mdlsweep.errors import SweepError
 from mdlsweep.estimators.catalogue import CATALOGUE, USERS, Entry
 from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.plugins import Function, find
-from mdlsweep.studies.axes import ALPHA, REPLICATE, SEED, SIGMA, N
-from mdlsweep.sweep.config.axes import Axis, name, suggest, whole
+from mdlsweep.studies.axes import ALPHA, REPLICATE, SEED, SIGMA, N, Whole
+from mdlsweep.sweep.config.axes import Axis, name, suggest
 from mdlsweep.sweep.protocol import PluginPaths, Recipe, Settings
 
 TARGET = Axis("target", name, "true function", default="principal")
@@ -25,7 +23,7 @@ SHARED = ("replicate", "n", "target", "sigma", "estimator", "alpha")
 
 class RegressionSettings(Settings):
     #: The most nodes that one search may visit.
-    search_nodes: Annotated[int, BeforeValidator(whole(0))] = DEFAULT_NODES
+    search_nodes: Whole = DEFAULT_NODES
     #: Python files with functions of the user's own.
     plugins: PluginPaths = ()
 

@@ -18,7 +18,8 @@ from mdlsweep.models.relu.cost import (
 )
 from mdlsweep.models.relu.fisher.regimes import STREAMED_INPUTS, nearly_orthonormal, single_is_enough
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
-from mdlsweep.studies.regression.cost import Grid, Shape, count, fits_cost
+from mdlsweep.studies.axes import Grid
+from mdlsweep.studies.regression.cost import Shape, count, fits_cost
 from mdlsweep.sweep.protocol import Cost
 from mdlsweep.theory.spectrum import approx_eigenvalues, directions, limit_eigenvalue
 

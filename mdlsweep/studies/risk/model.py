@@ -2,28 +2,26 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from mdlsweep.cells import Undefined
 from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions
-from mdlsweep.models.integrals import Integral
+from mdlsweep.models.integrals import Error, Integral
 from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.regimes import STREAMED_INPUTS
 from mdlsweep.models.relu.hidden_layer import features, training_rows
-from mdlsweep.models.relu.integrals import Columns, Integrals, layer_integrals
-from mdlsweep.models.relu.network import Network, Seeded, Target
+from mdlsweep.models.relu.integrals import Columns, NetworkIntegrals, layer_error
+from mdlsweep.models.relu.network import Network, Target, all_targets
 from mdlsweep.models.relu.network import target as built_in_target
 from mdlsweep.models.relu.wide import CarriedSpan, WideNetwork
 from mdlsweep.numerics.running_gram import BLOCK
 from mdlsweep.numerics.streams import generator
-from mdlsweep.studies.regression.model import Error, SampleGrams, error_of, least_mean_square
+from mdlsweep.studies.regression.model import SampleGrams, error_of, least_mean_square
 from mdlsweep.studies.regression.targets import Targets
 
 _KEPT = 64
@@ -32,15 +30,6 @@ _KEPT = 64
 def _training_columns(columns: Columns, replicate: int, start: int, stop: int) -> np.ndarray:
     x, noise = training_rows(columns.network.d, columns.network.seed, replicate, start, stop)
     return np.column_stack((columns(x), noise))
-
-
-def _built_in(network: Seeded) -> dict[str, Target]:
-    """The built-in targets. An undefined one keeps its column, as 0."""
-    targets = dict.fromkeys(TARGETS, Target(np.zeros(network.directions.U.shape[1])))
-    for label in TARGETS:
-        with suppress(Undefined):
-            targets[label] = built_in_target(label, network)
-    return targets
 
 
 class ProjectedTargets:
@@ -68,7 +57,7 @@ class ProjectedTargets:
         self.columns = Columns(network, directions.K, remainders, carried)
         self.summary = self.columns.layers.summary() if summarised else None
         moments, errors = (self.summary.moments, self.summary.errors) if self.summary else (None, None)
-        self.integrals = Integrals(self.columns, moments, errors)
+        self.integrals = NetworkIntegrals(self.columns, moments, errors)
         block = STREAMED_INPUTS if isinstance(network, CarriedSpan) else BLOCK
         self.grams = SampleGrams(partial(_training_columns, self.columns), largest, block)
 
@@ -95,7 +84,7 @@ class ProjectedTargets:
 class _Chosen:
     """The integrals of some of a set of columns."""
 
-    integrals: Integrals
+    integrals: NetworkIntegrals
     index: np.ndarray
     count: int
 
@@ -169,9 +158,11 @@ class NetworkModel:
             span, own = network.span, directions is network.directions
             if own or self.m == math.inf:
                 return ProjectedTargets(
-                    span, span.directions if own else directions, _built_in(span), True, self.largest
+                    span, span.directions if own else directions, all_targets(span), True, self.largest
                 )
-        targets = _built_in(network) if labels == TARGETS else {label: self.target(label) for label in labels}
+        targets = (
+            all_targets(network) if labels == TARGETS else {label: self.target(label) for label in labels}
+        )
         exact = self.exact or directions.rest is not None  # eigenvectors have taken such passes already
         return ProjectedTargets(network, directions, targets, exact, self.largest)
 
@@ -205,4 +196,4 @@ class NetworkModel:
         return Sample(W, x, features, noise, lambda label: targets(label).values(W, x), rng)
 
     def error(self, v: np.ndarray, target: str) -> Error:
-        return Error(layer_integrals(self.network, self.target(target), v, self.exact), np.array([-1.0]))
+        return layer_error(self.network, self.target(target), v, self.exact)

@@ -1,12 +1,10 @@
 """The axes, settings, variables and recipes of `risk`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator
+from collections.abc import Mapping
+from typing import Any
 
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.studies.axes import DELTA, D, M
+from mdlsweep.studies.axes import DELTA, D, Grid, M, Whole
 from mdlsweep.studies.regression import recipes
 from mdlsweep.studies.regression.variables import SCALARS, TOLERANCES, variables
 from mdlsweep.studies.risk.cost import network_cost
@@ -22,7 +20,7 @@ CHECKPOINTS = 40
 
 class RiskSettings(recipes.RegressionSettings):
     #: The widest network whose `kl` is exact. That takes a pass over J, at a cost that grows as m².
-    exact_width: Annotated[int, BeforeValidator(whole(0))] = 32_768
+    exact_width: Whole = 32_768
 
 
 def recipe(point: Mapping[str, Any], settings: RiskSettings) -> Recipe:
@@ -34,7 +32,7 @@ def recipe(point: Mapping[str, Any], settings: RiskSettings) -> Recipe:
     return recipes.extended(base, {"exact": exact}, {**methods, **wide})
 
 
-def cost(grid: Mapping[str, Sequence[Any]], settings: RiskSettings) -> Cost:
+def cost(grid: Grid, settings: RiskSettings) -> Cost:
     entries = [LABELS.entry(label, settings) for label in grid["estimator"]]
     return network_cost(grid, entries, grid["m"][0] <= settings.exact_width, settings.search_nodes)
 

@@ -2,10 +2,10 @@
 
 import math
 import reprlib
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Any
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import field_validator
 
 from mdlsweep.errors import SweepError
 from mdlsweep.models.relu.cost import (
@@ -18,12 +18,10 @@ from mdlsweep.models.relu.cost import (
 )
 from mdlsweep.models.relu.fisher.regimes import rank_count
 from mdlsweep.numerics.rates import CALL
-from mdlsweep.studies.axes import SEED, D, M
+from mdlsweep.studies.axes import SEED, D, Grid, M, Whole
 from mdlsweep.sweep.config.axes import Axis, whole
 from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
 from mdlsweep.theory.spectrum import directions
-
-Grid = Mapping[str, Sequence[Any]]
 
 _WIDE = "mdlsweep.models.relu.fisher.wide"
 
@@ -31,7 +29,7 @@ _WIDE = "mdlsweep.models.relu.fisher.wide"
 class SpectrumSettings(Settings):
     ranks: int | str = "leading"
     #: The widest network whose leading eigenvalues are proved. That takes time in proportion to m².
-    exact_width: Annotated[int, BeforeValidator(whole(0))] = 262_144
+    exact_width: Whole = 262_144
 
     @field_validator("ranks", mode="before")
     @classmethod

@@ -3,11 +3,15 @@
 import numpy as np
 import pytest
 
-from mdlsweep.models.relu.integrals import layer_integrals
+from mdlsweep.models.relu.integrals import layer_error
 from mdlsweep.models.relu.network import Network, Target
 from tests.estimators.plain import arc_cosine_kernel, relu_features
 
 ONE_COLUMN = np.array([-1.0])
+
+
+def layer_integrals(*arguments):
+    return layer_error(*arguments).integrals
 
 
 def with_test_points(W, seed):
