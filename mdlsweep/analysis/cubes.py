@@ -1,6 +1,6 @@
 """Getting at cubes, their axes and their slices, with errors that name the choices."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -65,10 +65,13 @@ def derived_coordinates(data: xr.DataArray | xr.Dataset) -> list[str]:
     return [name for name in map(str, data.coords) if axis_of(data, name) != name]
 
 
+def is_skip_mark(name: object, coordinate: xr.Variable) -> bool:
+    """Whether a coordinate marks the seeds that `until` did not need. Each shape of variable has one."""
+    return str(name).startswith("skipped") and coordinate.dtype == bool
+
+
 def skip_marks(data: xr.DataArray | xr.Dataset) -> list[str]:
-    """The coordinates that mark the seeds which `until` did not need: one for each shape of variable."""
-    coordinates = data.coords.variables.items()
-    return [str(name) for name, at in coordinates if at.dtype == bool and str(name).startswith("skipped")]
+    return [str(name) for name, at in data.coords.variables.items() if is_skip_mark(name, at)]
 
 
 def skipped(*arrays: xr.DataArray) -> xr.Variable:
@@ -80,6 +83,13 @@ def skipped(*arrays: xr.DataArray) -> xr.Variable:
     return marks
 
 
+def spread(values: xr.Variable, sizes: Mapping[Any, int]) -> np.ndarray:
+    """A variable's values on all of the axes `sizes`, in their order, as a view."""
+    order = [values.dims.index(dim) for dim in sizes if dim in values.dims]
+    shape = [size if dim in values.dims else 1 for dim, size in sizes.items()]
+    return np.broadcast_to(values.values.transpose(order).reshape(shape), tuple(sizes.values()))
+
+
 def with_all_axes(data: Labelled) -> Labelled:
     """A slice with each axis that was fixed put back, of length 1."""
     others = {*derived_coordinates(data), *skip_marks(data)}
@@ -87,23 +97,38 @@ def with_all_axes(data: Labelled) -> Labelled:
     return data.expand_dims(fixed) if fixed else data
 
 
+def labels_of(data: xr.DataArray | xr.Dataset, dim: Hashable) -> xr.Variable:
+    """An axis's labels, or its positions if it has none."""
+    coordinates = data.coords.variables
+    return coordinates[dim] if dim in coordinates else xr.Variable([dim], np.arange(data.sizes[dim]))
+
+
+def _places(name: str, axis: xr.Variable, wanted: Any) -> int | list[int]:
+    known = np.atleast_1d(axis.values).tolist()
+    labels = np.atleast_1d(wanted).tolist()
+    for label in labels:
+        if label not in known:
+            choices = "; ".join(map(show, known[:12])) + ("; ..." if len(known) > 12 else "")
+            raise SweepError(f"{name} = {label!r} is not in the cube, which has {choices}")
+    places = sorted({known.index(label) for label in labels})
+    return places if np.ndim(wanted) else places[0]
+
+
 def select(data: Labelled, point: Mapping[str, Any]) -> Labelled:
     """`data.sel(point)`, for one label or a list of them on each axis or derived coordinate."""
-    for name in sorted(point, key=lambda name: name not in data.dims):
+    places = {}
+    for name, wanted in point.items():
         if name not in data.coords and name not in data.dims:
             raise SweepError(f"there is no axis {name!r}; choose from {', '.join(map(str, data.dims))}")
-        axis, wanted = data[name].squeeze() if data[name].ndim > 1 else data[name], point[name]
+        if name in data.dims:
+            places[name] = _places(name, labels_of(data, name), wanted)
+    data = data.isel(places)
+    for name in (name for name in point if name not in places):
+        axis = data.coords.variables[name]
+        axis = axis.squeeze() if axis.ndim > 1 else axis
         if axis.ndim > 1:
             raise SweepError(f"{name} varies with {' and '.join(map(str, axis.dims))}; select by those")
-        known = np.atleast_1d(axis.values).tolist()
-        labels = np.atleast_1d(wanted).tolist()
-        for label in labels:
-            if label not in known:
-                choices = "; ".join(map(show, known[:12])) + ("; ..." if len(known) > 12 else "")
-                raise SweepError(f"{name} = {label!r} is not in the cube, which has {choices}")
-        if axis.ndim:
-            places = sorted({known.index(label) for label in labels})
-            data = data.isel({axis.dims[0]: places if np.ndim(wanted) else places[0]})
+        data = data.isel(dict.fromkeys(axis.dims, _places(name, axis, point[name])))
     return data
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mdlsweep.analysis.cubes import as_dataset, axis_of, derived_coordinates, select, show
+from mdlsweep.analysis.cubes import as_dataset, axis_of, derived_coordinates, select, show, spread
 from mdlsweep.analysis.summary import estimate_of
 from mdlsweep.errors import SweepError
 
@@ -96,7 +96,7 @@ def table(
     levels += [name for name in derived_coordinates(part) if axis_of(part, name) in levels]
 
     def column(values: xr.Variable) -> np.ndarray:
-        return values.to_base_variable().set_dims(sizes).values.ravel()
+        return spread(values, sizes).ravel()
 
     columns = {name: list(map(rounded, *map(column, found[:3]))) for name, found in estimates.items()}
     frame = Table(columns)

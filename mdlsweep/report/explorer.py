@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS, axis_of, derived_coordinates, show
+from mdlsweep.analysis.cubes import DRAWS, axis_of, derived_coordinates, labels_of, show
 from mdlsweep.analysis.summary import estimate_of, measures
 from mdlsweep.report.figures.drawing import axis_label
 from mdlsweep.report.kinds import KindReport
@@ -66,7 +66,7 @@ def explorable(cube: xr.Dataset, report: KindReport, most: int) -> dict[str, Any
     """JSON for `explorer.js`. Arrays are base64 of their bytes, in the order of their `dims`."""
     places = _thinned(cube, most)
     thinned = [f"{len(kept):,} of the {cube.sizes[dim]:,} values of {dim}" for dim, kept in places.items()]
-    cube = cube.isel(places)
+    cube = cube.assign_coords({dim: labels_of(cube, dim) for dim in places}).isel(places)
     rare, variables = report.rare(cube), []
     for name in measures(cube):
         found = estimate_of(cube, name)

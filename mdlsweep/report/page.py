@@ -263,6 +263,7 @@ def write_report(tree: xr.DataTree, folder: Path, *, claims: Claims | None = Non
         usual=usual,
         config=_config(tree, cubes),
         version=__version__,
+        maker=tree.attrs,
         false_alarm=verdicts.FALSE_ALARM,
         colours=COLOURS,
         bokeh=Resources(mode="inline", components=["bokeh", "bokeh-api"], log_level="warn").js_raw,

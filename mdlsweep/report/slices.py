@@ -1,12 +1,12 @@
 """Choosing the slice of a cube that a figure or a finding shows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS, absolute, axis_of, select
+from mdlsweep.analysis.cubes import DRAWS, absolute, axis_of, labels_of, select
 from mdlsweep.errors import SweepError
 from mdlsweep.report.wording import named, where
 
@@ -45,18 +45,20 @@ def _by_preference(dim: str, labels: Sequence[Any]) -> Any:
     return min(positive, key=lambda label: abs(np.log(label / wanted))) if wanted and positive else labels[0]
 
 
-def default_point(values: xr.DataArray, keep: Iterable[str]) -> dict[str, Any]:
+def default_point(values: xr.DataArray, keep: Collection[str]) -> dict[str, Any]:
     """For each axis but `keep` and the draws, its preferred label among those at which there are values."""
-    exists = values.variable.notnull().compute()
-    if not exists.values.any():
+    exists, dims = ~np.isnan(values.values), list(map(str, values.dims))
+    if not exists.any():
         raise NothingToShow(f"{values.name} has no values in this slice")
-    order = [*_PREFERRED, *map(absolute, map(str, exists.dims))]
+    order = [*_PREFERRED, *map(absolute, dims)]
     point = {}
-    for dim in sorted({*map(str, exists.dims)} - {*keep, *DRAWS}, key=lambda dim: order.index(absolute(dim))):
-        axis, labels = exists.get_axis_num(dim), values[dim].values.tolist()
-        filled = exists.values.any(axis=tuple({*range(exists.ndim)} - {axis}))
+    for dim in sorted(
+        (dim for dim in dims if dim not in {*keep, *DRAWS}), key=lambda dim: order.index(absolute(dim))
+    ):
+        axis, labels = dims.index(dim), labels_of(values, dim).values.tolist()
+        filled = exists.any(axis=tuple({*range(exists.ndim)} - {axis}))
         point[dim] = _by_preference(dim, [labels[place] for place in np.flatnonzero(filled)])
-        exists = exists.isel({dim: labels.index(point[dim])})
+        exists = exists.take([labels.index(point[dim])], axis)
     return point
 
 
@@ -71,7 +73,7 @@ def take(cube: xr.Dataset, variable: str, keep: Sequence[str], selectors: Mappin
     axes = {axis_of(cube, name): name for name in keep}
     kept = {*axes, *DRAWS}
     narrowed = {name: np.atleast_1d(at) for name, at in selectors.items() if axis_of(cube, name) in kept}
-    cube = select(cube, {**selectors, **narrowed})
+    cube = select(cube, {**selectors, **narrowed}) if selectors else cube
     if fixed := [dim for dim in (*axes, *DRAWS) if dim in cube.coords and dim not in cube.dims]:
         cube = cube.expand_dims(fixed)
     part = select(cube, default_point(cube[variable], kept))
@@ -86,7 +88,7 @@ def abscissas(data: xr.DataArray) -> list[str]:
 
     def fitness(dim: str) -> tuple[bool, int, int]:
         rank = [*_ABSCISSAS, absolute(dim)].index(absolute(dim))
-        return data[dim].dtype.kind not in "iuf", rank, -data.sizes[dim]
+        return labels_of(data, dim).dtype.kind not in "iuf", rank, -data.sizes[dim]
 
     return sorted((str(dim) for dim in data.dims if dim not in DRAWS and data.sizes[dim] > 1), key=fitness)
 

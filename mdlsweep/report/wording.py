@@ -5,11 +5,13 @@ from typing import Any
 
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS, absolute, show, skip_marks, skipped
+from mdlsweep.analysis.cubes import DRAWS, absolute, is_skip_mark, show, skipped
 from mdlsweep.analysis.summary import Estimate
 
 _SYMBOLS = {"alpha": "α", "sigma": "σ", "delta": "δ", "epsilon": "ε", "tau": "τ"}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+#: More would pass the numerical error of some values.
+MOST_DIGITS = 5
 _ORDER = ("design", "directions", "d", "m", "n", "alpha", "sigma", "target", "estimator")
 
 
@@ -39,11 +41,13 @@ def ratio(value: float, digits: int = 2) -> str:
 def with_interval(found: Estimate, times: bool = False, digits: int = 2) -> str:
     """One point's mean and its 95% interval, or why it has none. With `times` it is a ratio."""
     mean, low, high, count = (float(each) for each in found[:4])
-    narrow = 1e-9 * abs(mean) < high - low < abs(mean) / 5
-    digits = max(digits, 2 + int(math.log10(abs(mean) / (high - low)))) if narrow else digits
+    narrow = 0 < high - low < abs(mean) / 5
+    digits = (
+        max(digits, min(MOST_DIGITS, 3 + int(math.log10(abs(mean) / (high - low))))) if narrow else digits
+    )
     write = ratio if times else number
     text = write(mean, digits) + "×" * times
-    if not high - low > 1e-9 * abs(mean):  # one seed, or the same value in all
+    if math.isnan(low) or write(low, digits) == write(high, digits):  # no spread shows in these digits
         return text + " (one seed, so no interval)" * (count == 1)
     doubt = ", but too skewed to trust" if found.doubtful else ""
     return f"{text} (95%: {write(low, digits)} to {write(high, digits)}{doubt})"
@@ -65,8 +69,8 @@ def named(axis: str, value: Any) -> str:
 
 def where(data: xr.DataArray | xr.Dataset) -> str:
     """The fixed coordinates of a slice, such as "d = 5, α = 2, target = principal"."""
-    coordinates = data.drop_vars(skip_marks(data)).coords.variables
-    fixed = {str(name): at.values for name, at in coordinates.items() if not at.ndim}
+    coordinates = data.coords.variables.items()
+    fixed = {str(name): at.values for name, at in coordinates if not (at.ndim or is_skip_mark(name, at))}
     order = [*_ORDER, *(absolute(name) for name in fixed if name not in DRAWS), *DRAWS]
     names = sorted(fixed, key=lambda name: order.index(absolute(name)))
     return ", ".join(named(name, fixed[name]) for name in names)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow.parquet
@@ -109,3 +111,14 @@ def test_bad_requests_are_named(results, tmp_path):
         export(load(results), tmp_path, "xlsx")
     with pytest.raises(SweepError, match="cannot write"):
         export(load(results), tmp_path / "file")
+
+
+@pytest.mark.parametrize("folder", ["~", "a::b", "s3://bucket", "[x]*"])
+def test_a_folders_name_is_no_url_or_pattern(results, tmp_path, folder, monkeypatch):
+    (work := tmp_path / "work").mkdir()
+    monkeypatch.chdir(work)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    tree = load(results).filter(lambda node: node.name == "spectrum")
+    paths = [path for format in module.FORMATS for path in export(tree, Path(folder), format)]
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == {work / path for path in paths}
+    assert len(paths) == 5 and all(path.stat().st_size for path in paths)

@@ -1,134 +1,143 @@
+"""The report's files. `test_browser.py` reads the page as a reader does."""
+
+import base64
 import json
 import os
+import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import xarray as xr
-from selenium import webdriver
-from selenium.webdriver.common.by import By
+from typer.testing import CliRunner
 
-from mdlsweep.report.judging.results import check_claims
-from mdlsweep.report.page import write_report
-from mdlsweep.report.troubles import troubles
-from mdlsweep.statuses import encode_reasons, reasons
+from mdlsweep.cli import app
+from mdlsweep.report.explorer import explorable
+from mdlsweep.report.kinds import KindReport
+from mdlsweep.report.page import remove_report, write_report
+from mdlsweep.sweep.config.studies import parse_config
+from mdlsweep.sweep.cubes.load import load
+from mdlsweep.workflow import driver
 
-MARKUP = "<b>$x$</b><script>document.title = 1</script>"
+PLUGIN = """
+def study_line(x):
+    return {"y": 2 * x}
+
+def claim_small(cube):
+    print("the claim ran")
+    return cube.y, LIMIT
+"""
+
+
+def run(folder, limit, **study):
+    (folder / "mine.py").write_text(PLUGIN.replace("LIMIT", "5"))
+    (folder / "claims.py").write_text(f"def claim_below(cube):\n    return cube.y, {limit}\n")
+    plugins = [str(folder / "mine.py"), str(folder / "claims.py")]
+    config = {"results": folder / "results", "studies": {"line": {"plugins": plugins, "x": [1, 2], **study}}}
+    driver.run(parse_config(config), 0)
+    return folder / "results"
+
+
+def findings(folder):
+    return [row["finding"] for row in json.loads((folder / "findings.json").read_bytes())]
 
 
 @pytest.fixture(scope="module")
-def troubled(small_tree):
-    """A tree with a violation, a failed cell, an unproved one, adopted cells, and markup in its text."""
-    risk = small_tree["risk"].to_dataset().sel(d=[5], alpha=[2], estimator=["mdl"]).copy(deep=True)
-    risk["bound_sharp"] = risk.bound_sharp / 2
-    cell = {"m": 200, "n": 300, "target": "principal", "seed": 1, "replicate": 0}
-    risk.status.loc[cell] = 3
-    risk["reason"] = encode_reasons(
-        xr.where(risk.status == 3, f"ValueError: {MARKUP}", reasons(risk)).variable
-    )
-    risk.optimality_gap.loc[{**cell, "seed": 2}] = 0.5
-    risk.attrs["failures"] = json.dumps([{"cell": cell, "traceback": f"Traceback\nValueError: {MARKUP}"}])
-    risk.attrs["adopted"] = json.dumps([{"reason": MARKUP, "cells": 3}])
-    config = {"studies": {"mine": {"plugins": MARKUP, "seeds": list(range(1000))}}}
-    return xr.DataTree.from_dict({"/": xr.Dataset(attrs={"config": json.dumps(config)}), "mine": risk})
+def results(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("page"), 3)
 
 
-@pytest.fixture(scope="module")
-def page(troubled, tmp_path_factory):
-    return write_report(troubled, tmp_path_factory.mktemp("results"))
+@pytest.fixture
+def moved(results, tmp_path):
+    return shutil.copytree(results, tmp_path / "moved")
 
 
-def test_figures_with_something_to_show_are_saved_in_both_formats(page):
-    names = {path.name for path in (page.parent / "figures" / "mine").iterdir()}
+def test_a_users_study_and_claims_are_reported_apart_from_the_papers(results):
+    rows = json.loads((results / "findings.json").read_bytes())
+    assert [(row["study"], row["finding"]) for row in rows] == [
+        ("the paper's claims", "This sweep tests none of the paper's claims."),
+        ("your claims", "1 of your claims is violated: below."),
+        ("your claims", "small: held at 2 of 2 points."),
+        ("your claims", "below: violated at 1 of 2 points, held at 1."),
+    ]
+    names = {path.name for path in (results / "figures/line").iterdir()}
     assert names == {
-        f"{n}.{s}" for n in ("risk_chain", "bound_terms", "risk_against_m") for s in ("png", "pdf")
+        f"{n}.{s}" for n in ("y_against_x", "claim_small", "claim_below") for s in ("png", "pdf")
     }
-    pdf = (page.parent / "figures/mine/risk_chain.pdf").read_bytes()
+    pdf = (results / "figures/line/y_against_x.pdf").read_bytes()
     assert pdf.startswith(b"%PDF") and b"/FontFile2" in pdf and b"/Type3" not in pdf
 
 
-def test_the_findings_come_from_the_data(page, troubled):
-    findings = [row["finding"] for row in json.loads((page.parent / "findings.json").read_text())]
-    assert findings[0].startswith("Violated: Sharp bound.")
-    point = troubled["mine"].to_dataset().sel(m=400, n=3000, target="principal")
-    assert f"Mean risk is {float(point.risk.mean()):.2g} at d = 5, m = 400, n = 3,000" in findings[1]
-    assert f"bound is {float(f'{float(point.bound.mean() / point.risk.mean()):.2g}'):g}× that" in findings[1]
-    assert findings[2:] == [
-        "Of 192 cells: 1 failed, 64 undefined, 1 where the search is not proved optimal.",
-        "Unless stated, α = 2, σ = 1, target = principal, estimator = mdl.",
-    ]
-    assert "on to resolvability" in page.read_text()
+def test_a_received_folder_shows_its_claims_without_running_them(results, moved):
+    (moved / "findings.json").unlink()
+    outcome = CliRunner().invoke(app, ["report", str(moved)])
+    assert outcome.exit_code == 0 and "the claim ran" not in outcome.output
+    assert findings(moved) == findings(results)
+    assert "Their code was not run again" in (moved / "report.html").read_text()
 
 
-def test_a_new_report_removes_only_its_own_stale_figures(page, troubled, tmp_path):
-    folder = shutil.copytree(page.parent, tmp_path / "results")
-    mine = [folder / "figures/mine/poster.png", tmp_path / "outside.png"]
+def test_kept_results_of_another_cube_or_a_damaged_file_give_no_verdict(moved):
+    tree = load(moved)
+    tree["line"].attrs["digest"] = "another"
+    write_report(tree, moved)
+    assert findings(moved)[2].startswith("small: not tested: its cube has changed")
+    (moved / "claims.json").write_text("[1]")
+    write_report(tree, moved)
+    assert "claims.json is damaged" in findings(moved)[2]
+
+
+def test_an_edited_claim_is_judged_again(tmp_path):
+    assert "violated" in findings(run(tmp_path, 3))[-1]
+    assert findings(run(tmp_path, 4))[-1] == "below: held at 2 of 2 points."
+
+
+def test_figures_of_a_study_that_is_gone_are_removed_and_nothing_else(moved, tmp_path):
+    mine = [moved / "figures/line/poster.png", tmp_path / "outside.png"]
     for path in mine:
         path.write_text("mine")
-    index = folder / "figures/.written.json"
+    index = moved / "figures/.written.json"
     index.write_text(json.dumps([*json.loads(index.read_text()), "../../outside.png"]))
-    cube = troubled["mine"].to_dataset().assign_attrs(kind="unheard_of")
-    write_report(xr.DataTree.from_dict({"mine": cube}), folder)
-    assert list(folder.glob("figures/*/*")) == mine[:1] and mine[1].exists()
-    assert "No claim applies" in (folder / "report.html").read_text()
+    write_report(xr.DataTree.from_dict({"renamed": load(moved)["line"].to_dataset()}), moved)
+    assert list(moved.glob("figures/line/*")) == mine[:1] and len(list(moved.glob("figures/renamed/*"))) == 2
+    remove_report(moved)
+    assert list(moved.glob("figures/*/*")) == mine[:1] and mine[1].exists()
+    assert not (moved / "report.html").exists() and not (moved / "findings.json").exists()
 
 
-def test_many_reasons_are_counted_and_not_listed():
-    status = xr.DataArray(np.full(1000, 3), {"seed": range(1000)})
-    found = troubles(
-        xr.Dataset({"status": status, "reason": encode_reasons(status.seed.astype(str).variable)})
+def test_other_processes_write_the_same_page_whatever_the_backend_and_home(results, tmp_path):
+    script = """
+import sys, xarray, mdlsweep
+from mdlsweep.report.page import write_report
+cube = mdlsweep.load(sys.argv[1])["line"].to_dataset()
+tree = xarray.DataTree.from_dict(dict.fromkeys("abcd", cube))
+for cores in (1, 2):
+    write_report(tree, f"{sys.argv[2]}/{cores}/page", cores=cores)
+"""
+    (tmp_path / "home").touch()  # nothing can be written under a file
+    hostile = {"MPLBACKEND": "module://matplotlib_inline.backend_inline", "HOME": str(tmp_path / "home")}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("XDG", "MPL"))}
+    done = subprocess.run(
+        [sys.executable, "-c", script, results, tmp_path],
+        env=environment | hostile,
+        capture_output=True,
+        text=True,
     )
-    assert len(found) < 10 and sum(trouble.count for trouble in found) == 1000
-
-
-@pytest.fixture(scope="module")
-def browser(page, tmp_path_factory):
-    chromium, driver = (
-        shutil.which("chromium") or shutil.which("chromium-browser"),
-        shutil.which("chromedriver"),
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    one, two = (
+        re.findall(r'src="data:image/png;[^"]+', (tmp_path / f"{cores}/page/report.html").read_text())
+        for cores in (1, 2)
     )
-    if not (chromium and driver):
-        pytest.skip("the page is not tested in a browser: chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    disabled = ("gpu", "quic", "background-networking", "component-update", "sync")
-    profile = f"user-data-dir={tmp_path_factory.mktemp('profile')}"
-    for flag in ["headless", "no-first-run", profile, *(f"disable-{feature}" for feature in disabled)]:
-        options.add_argument(f"--{flag}")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    alone = shutil.copy(page, tmp_path_factory.mktemp("elsewhere") / "report.html")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        session.get(alone.as_uri())
-        yield session
+    assert one == two and len(one) == 4
 
 
-@pytest.mark.parametrize("width", [360, 1100, 1400])
-def test_the_page_fits_the_screen(browser, width):
-    screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= width
-
-
-def test_the_page_is_whole_on_its_own(browser):
-    images = browser.find_elements(By.TAG_NAME, "img")
-    assert [image.get_property("naturalWidth") > 1000 for image in images] == [True] * 3
-    for link in browser.find_elements(By.TAG_NAME, "a"):
-        assert browser.find_elements(By.ID, link.get_dom_attribute("href").removeprefix("#"))
-    assert browser.get_log("browser") == []
-
-
-def test_the_page_shows_the_verdicts_and_the_troubles(browser, troubled):
-    table = check_claims(troubled)
-    shown = [cell.text for cell in browser.find_elements(By.CSS_SELECTOR, "table .verdict")]
-    assert shown == table.verdict[table.checked > 0].tolist()
-    text = browser.find_element(By.TAG_NAME, "main").text
-    for words in ("Violated at d = 5", "1 failed", "64 undefined", "1 unproved", "adopted", "1,000 in all"):
-        assert words in text
-
-
-def test_markup_stays_text(browser):
-    browser.find_element(By.TAG_NAME, "summary").click()
-    assert not browser.find_elements(By.CSS_SELECTOR, "b, script")
-    assert browser.find_element(By.TAG_NAME, "main").text.count(MARKUP) == 4
+def test_a_huge_cube_is_thinned_and_says_so():
+    values = np.random.default_rng(0).normal(size=(3000, 40, 3))
+    cube = xr.Dataset({"y": (("x", "z", "seed"), values)}, {"x": np.arange(3000) / 2})
+    found = explorable(cube, KindReport(), 1000)
+    x, z = (np.frombuffer(base64.b64decode(axis["numbers"])) for axis in found["axes"])
+    assert 500 < x.size * z.size <= 1000 and (x[0], x[-1], z[-1]) == (0, 1499.5, 39)
+    assert found["thinned"] == f"{x.size} of the 3,000 values of x, {z.size} of the 40 values of z"
+    means = np.frombuffer(base64.b64decode(found["variables"][0]["mean"]))
+    np.testing.assert_allclose(means, cube.y.sel(x=x).isel(z=z.astype(int)).mean("seed").values.ravel())

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import as_dataset, axis_of
+from mdlsweep.analysis.cubes import as_dataset, axis_of, labels_of
 from mdlsweep.analysis.exponent import Exponent
 from mdlsweep.analysis.summary import Estimate, estimate
 from mdlsweep.report.wording import describe, number, symbol
@@ -196,9 +196,7 @@ def estimate_band(ax: "Axes", x: Any, found: Estimate, label: str | None, **line
 
 def curve(ax: "Axes", data: xr.DataArray, along: str, label: str | None, **line: Any) -> None:
     """The mean of `data` against the axis `along`, with its interval. `line` is passed to `Axes.plot`."""
-    if along not in data.dims:
-        raise ValueError(f"{data.name} has no axis {along}; broadcast it first")
-    estimate_band(ax, data[along].values, estimate(data), label, **line)
+    estimate_band(ax, labels_of(data, along).values, estimate(data), label, **line)
 
 
 def with_slope(label: str, exponent: Exponent | None) -> str:

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS, absolute
+from mdlsweep.analysis.cubes import DRAWS, absolute, spread
 from mdlsweep.errors import SweepError
 from mdlsweep.plugins import Function
 from mdlsweep.report.judging.verdicts import Judgement, Verdict, always_at_most, mean_at_most
-from mdlsweep.report.slices import abscissas
+from mdlsweep.report.slices import NothingToShow, abscissas
 from mdlsweep.report.wording import where
 from mdlsweep.statuses import FAILED, MISSING, OK, SKIPPED, STATUSES, UNDEFINED
 
@@ -54,7 +54,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Check:
-    """A claim, and the function that judges it on a cube. That gives nothing if the claim does not apply."""
+    """A claim, and the function that judges it on a cube. That raises `NothingToShow` if it cannot apply."""
 
     claim: Claim
     judge: Callable[[xr.Dataset], list[Judgement]]
@@ -185,7 +185,7 @@ def _anywhere(cells: xr.DataArray, points: xr.DataArray) -> np.ndarray:
             and not cells.indexes[dim].equals(points.indexes[dim])
         ):
             found = found.isel({dim: cells.indexes[dim].get_indexer(points.indexes[dim])})
-    return found.set_dims(points.sizes).values
+    return spread(found, points.sizes)
 
 
 def _accounts(judgement: Judgement, status: xr.DataArray | None) -> tuple[dict[str, int], dict[str, int]]:
@@ -258,6 +258,8 @@ def judged(study: str, cube: xr.Dataset, check: Check) -> list[Result]:
     """A result for each basis on which the claim is judged, or one that says why it cannot be."""
     try:
         judgements = check.judge(cube)
+    except NothingToShow:
+        return [Result(study, check.claim)]
     except Untestable as error:
         return [Result(study, check.claim, error=str(error))]
     except (AttributeError, KeyError) as error:

@@ -59,10 +59,9 @@ def check_claims(results: xr.DataTree | xr.Dataset) -> pd.DataFrame:
     slack over them, the first few violations, and why other points were not tested.
     """
     found = [result for study, cube in cubes_of(results).items() for result in built_in_results(study, cube)]
-    if found and all(result.error for result in found):
-        raise SweepError(
-            f"no claim can be judged: {found[0].error}. Select along axes, and keep the variables"
-        )
+    errors = [result.error for result in found if result.error]
+    if errors and not any(result.checked for result in found):
+        raise SweepError(f"no claim can be judged: {errors[0]}. Select along axes, and keep the variables")
     return _table(found)
 
 

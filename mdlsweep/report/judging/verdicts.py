@@ -4,7 +4,7 @@ One violation refutes a claim, so `violated` is corrected for the number of poin
 stands only if it held everywhere, which needs no correction, so `held` is judged point by point.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import bdtr, bdtrc, betaincinv
 
-from mdlsweep.analysis.cubes import DRAWS, skip_marks, skipped
+from mdlsweep.analysis.cubes import DRAWS, is_skip_mark, labels_of, skipped, spread
 from mdlsweep.analysis.summary import moments, t_quantile, too_skewed
 
 #: The chance that a true claim shows as violated anywhere on its grid.
@@ -72,6 +72,17 @@ def explained(
     ]
 
 
+def _line_up(arrays: list[xr.DataArray]) -> bool:
+    """Whether the arrays have the same labels on each shared axis. `xarray.align` is slow to see it."""
+    seen: dict[Hashable, Any] = {}
+    for array in arrays:
+        for dim in array.dims:
+            labels = labels_of(array, dim).values.tolist()
+            if seen.setdefault(dim, labels) != labels:
+                return False
+    return True
+
+
 class _Sides:
     """A claim's two sides, and whatever else it needs, as arrays on the grid × seed × replicate.
 
@@ -79,23 +90,25 @@ class _Sides:
     """
 
     def __init__(self, *values: Values) -> None:
-        given = [value if isinstance(value, xr.DataArray) else xr.DataArray(value) for value in values]
-        arrays = xr.align(*given, copy=False)
+        arrays = [value for value in values if isinstance(value, xr.DataArray)]
+        if not _line_up(arrays):
+            arrays = list(xr.align(*arrays, copy=False))
         self.sizes = {dim: size for array in arrays for dim, size in array.sizes.items()}
         self.grid = [dim for dim in self.sizes if dim not in DRAWS]
         self.seeds, self.replicates = (self.sizes.get(dim, 1) for dim in DRAWS)
-        self.coords = {
-            name: at
-            for array in reversed(arrays)
-            for name, at in array.coords.variables.items()
-            if at.ndim and name not in skip_marks(array)
-        }
+        coords = {name: at for array in reversed(arrays) for name, at in array.coords.variables.items()}
+        self.coords = {name: at for name, at in coords.items() if at.ndim and not is_skip_mark(name, at)}
         shape = {dim: self.sizes.get(dim, 1) for dim in (*self.grid, *DRAWS)}
-        variables = [
-            skipped(*arrays[:2]),
-            *(array.variable.to_base_variable().astype(float) for array in arrays),
-        ]
-        unneeded, first, second, *self.others = (each.set_dims(shape).values for each in variables)
+        unneeded = spread(
+            skipped(*arrays[: sum(isinstance(side, xr.DataArray) for side in values[:2])]), shape
+        )
+        aligned = iter(arrays)
+        first, second, *self.others = (
+            spread(
+                next(aligned).variable if isinstance(value, xr.DataArray) else xr.Variable((), value), shape
+            )
+            for value in values
+        )
         absent = unneeded | np.isnan(first) | np.isnan(second)
         self.first, self.second = np.where(absent, np.nan, first), np.where(absent, np.nan, second)
 

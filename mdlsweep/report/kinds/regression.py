@@ -4,17 +4,19 @@ The theorems are about the exact minimiser. The point found costs at most `optim
 each bound past Theorem 1 gains gap/n, which is 0 wherever the search is proved optimal.
 """
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS, axis_of, skip_marks, skipped
+from mdlsweep.analysis.cubes import DRAWS, axis_of, labels_of, skip_marks, skipped
 from mdlsweep.analysis.exponent import fit_exponent
 from mdlsweep.analysis.summary import estimate
 from mdlsweep.report.figures.drawing import (
     GREY,
     curve,
+    estimate_band,
     figure,
     finish,
     key,
@@ -42,8 +44,9 @@ WORST_NULL = "worst risk of predicting 0"
 CODE_TERMS = "αD(log n + 1)/2n + (α/n) Σ (log cᵢ + 1/(cᵢ√n))"
 
 
-def _gap(cube: xr.Dataset) -> xr.DataArray:
-    return cube.optimality_gap.fillna(0) / cube.n
+def _with_gap(cube: xr.Dataset, name: str) -> xr.DataArray:
+    gap = cube.optimality_gap
+    return cube[name] + gap.fillna(0) / cube.n if (gap.values > 0).any() else cube[name]
 
 
 def _is_network(cube: xr.Dataset) -> bool:
@@ -58,18 +61,27 @@ def _papers_codes(cube: xr.Dataset) -> list[str]:
     return ["mdl", *_on_eigenvectors(cube)]
 
 
-def _part(cube: xr.Dataset, estimators: xr.DataArray, targets: xr.DataArray | None = None) -> xr.Dataset:
-    return cube.isel(estimator=estimators.values, target=slice(None) if targets is None else targets.values)
+def part_of(cube: xr.Dataset, **wanted: Collection[str]) -> xr.Dataset:
+    """The labels of each axis that are among the wanted ones. A claim about none of them does not apply."""
+    kept = {dim: np.isin(cube.variables[dim].values, list(labels)) for dim, labels in wanted.items()}
+    if not all(each.any() for each in kept.values()):
+        raise NothingToShow("the study has no such cells")
+    return cube.isel({dim: each for dim, each in kept.items() if not each.all()})
 
 
-def _lacking(values: xr.DataArray) -> xr.DataArray:
-    """The estimators that have none of the values."""
-    return values.isnull().all([dim for dim in values.dims if dim != "estimator"])
+def _having(values: xr.DataArray) -> set[str]:
+    """The estimators that have any of the values."""
+    found = values.variable.notnull().any([dim for dim in values.dims if dim != "estimator"])
+    return set(labels_of(values, "estimator").values[found.values])
+
+
+def _inside(cube: xr.Dataset) -> set[str]:
+    return {*cube.variables["target"].values} - {*MISSPECIFIED}
 
 
 def _codes(cube: xr.Dataset) -> xr.Dataset:
     """The estimators that minimise a description length, which are those with a redundancy."""
-    return _part(cube, ~_lacking(cube.redundancy) | cube.estimator.isin(_papers_codes(cube)))
+    return part_of(cube, estimator=_having(cube.redundancy) | {*_papers_codes(cube)})
 
 
 def _risk_below(cube: xr.Dataset, bound: xr.DataArray) -> list[Judgement]:
@@ -87,7 +99,7 @@ def _conditions(cube: xr.Dataset) -> dict[str, xr.DataArray]:
 
 
 def _theorem(cube: xr.Dataset) -> list[Judgement]:
-    return explained(_risk_below(cube, cube.bound + _gap(cube)), _conditions(cube))
+    return explained(_risk_below(cube, _with_gap(cube, "bound")), _conditions(cube))
 
 
 @claim("Theorem 1", "E risk ≤ E redundancy", Source.PAPER, sides=("risk", "redundancy", WORST_NULL))
@@ -106,11 +118,11 @@ def resolvability(cube: xr.Dataset) -> list[Judgement]:
     of one grid point close to the truth.
     """
     codes = _codes(cube)
-    return mean_at_most(codes.redundancy, codes.resolvability + _gap(codes), error=codes.kl_mc_error)
+    return mean_at_most(codes.redundancy, _with_gap(codes, "resolvability"), error=codes.kl_mc_error)
 
 
 def _exact(cube: xr.Dataset) -> xr.Dataset:
-    return _part(cube, cube.estimator.isin(_on_eigenvectors(cube)), ~cube.target.isin(MISSPECIFIED))
+    return part_of(cube, estimator=_on_eigenvectors(cube), target=_inside(cube))
 
 
 @claim(
@@ -124,7 +136,7 @@ def theorem_2(cube: xr.Dataset) -> list[Judgement]:
     eigenvalues μᵢ, cᵢ = √(μᵢ/ασ²), and β is the share of tr J that the code leaves out.
     """
     cells = _exact(cube)
-    return explained(mean_at_most(cells.redundancy, cells.bound + _gap(cells)), _conditions(cells))
+    return explained(mean_at_most(cells.redundancy, _with_gap(cells, "bound")), _conditions(cells))
 
 
 BOUNDED_RISK = ("risk", "the paper's bound", WORST_NULL)
@@ -149,9 +161,7 @@ def theorem_4(cube: xr.Dataset) -> list[Judgement]:
     vacuous only above the worst risk that predicting 0 has over all of them. It can hold and still be far
     above the risk of predicting 0 for the target at hand.
     """
-    if not _is_network(cube):
-        return []
-    return _theorem(_part(cube, cube.estimator == "mdl", ~cube.target.isin(MISSPECIFIED)))
+    return _theorem(part_of(cube, estimator=["mdl"] if _is_network(cube) else [], target=_inside(cube)))
 
 
 @claim("Theorem 5", "E risk ≤ bound + KL(p* ‖ p̃)", Source.PAPER, sides=BOUNDED_RISK)
@@ -159,14 +169,13 @@ def theorem_5(cube: xr.Dataset) -> list[Judgement]:
     """For a truth p* outside the model, the bound of Theorem 4 or Corollary 1 gains the Kullback–Leibler
     divergence to the model's closest member p̃, whose weights must have a norm below 1.
     """
-    return _theorem(_part(cube, cube.estimator.isin(_papers_codes(cube)), cube.target.isin(MISSPECIFIED)))
+    return _theorem(part_of(cube, estimator=_papers_codes(cube), target=MISSPECIFIED))
 
 
 @claim("Other codes", "E risk ≤ bound", Source.PROJECT, sides=("risk", "bound", WORST_NULL))
 def other_codes(cube: xr.Dataset) -> list[Judgement]:
     """The paper's argument carried over to variants of its code, such as mdl_odd and mdl_degree4."""
-    others = ~cube.estimator.isin(_papers_codes(cube)) & ~_lacking(cube.bound)
-    return _theorem(_part(cube, others)) if others.any() else []
+    return _theorem(part_of(cube, estimator=_having(cube.bound) - {*_papers_codes(cube)}))
 
 
 @claim(
@@ -181,7 +190,9 @@ def sharp_bound(cube: xr.Dataset) -> list[Judgement]:
     """
     codes = _codes(cube)
     judgements = always_at_most(codes.resolvability, codes.bound_sharp, vacuous_above=codes.worst_null_risk)
-    return explained(judgements, {"the code has no sharp bound": _lacking(codes.bound_sharp)})
+    return explained(
+        judgements, {"the code has no sharp bound": ~codes.estimator.isin([*_having(codes.bound_sharp)])}
+    )
 
 
 @claim(
@@ -212,7 +223,8 @@ CLAIMS = (
 
 def against_widest(cube: xr.Dataset, name: str) -> tuple[xr.DataArray, xr.DataArray]:
     """A variable at each smaller width, and at the largest that has a risk: m = ∞, if it is defined there."""
-    dim = axis_of(cube, "m")
+    if cube.sizes[dim := axis_of(cube, "m")] < 2:
+        raise NothingToShow("there is one width")
     values = cube[name].drop_vars(skip_marks(cube[name])).where(~skipped(cube[name]))
     place = xr.DataArray(np.argsort(np.argsort(cube[dim].values)), dims=dim)
     last = place.where(cube.risk.notnull().any(DRAWS), -1).max(dim)
@@ -327,7 +339,7 @@ LINES: dict[str, dict[str, Any]] = {
 
 def bound_lines(ax: "Axes", part: xr.Dataset, along: str, *names: str) -> None:
     for name in names:
-        curve(ax, part[name].broadcast_like(part[along]), along, **LINES[name])
+        estimate_band(ax, part.variables[along].values, estimate(part[name]), **LINES[name])
 
 
 def risk_lines(ax: "Axes", part: xr.Dataset, along: str, window: tuple[float, float] | None = None) -> None:
@@ -368,6 +380,6 @@ def bound_terms(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
         (part.bound_misspecification, "misspecification term", style(3)),
     ]
     for term, label, line in terms:
-        if (term > 1e-12).any():  # a term that is 0 up to rounding has no place on a logarithmic axis
-            curve(ax, term.broadcast_like(part.n), "n", label, **line)
+        if (term.values > 1e-12).any():  # a term that is 0 up to rounding has no place on a logarithmic axis
+            estimate_band(ax, part.variables["n"].values, estimate(term), label, **line)
     finish(ax, "Which term makes the bound large?", part.bound, "n", "nats per example")

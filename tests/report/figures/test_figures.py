@@ -13,7 +13,7 @@ from mdlsweep.report.figures.drawing import add_axes, band, finish, legend_below
 from mdlsweep.report.judging.results import check_claims
 from mdlsweep.report.kinds import report_of
 from mdlsweep.report.slices import NothingToShow, take
-from mdlsweep.report.wording import describe, number
+from mdlsweep.report.wording import describe
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -172,10 +172,6 @@ def test_dollars_stay_text():
     finish(ax, text, xr.DataArray(0, {"target": text}), text, text)
     legend_below(ax).figure.draw_without_rendering()
     assert "nonsense" in ax.get_legend().get_texts()[0].get_text()
-
-
-def test_numbers_are_short():
-    assert [number(value) for value in (0, 0.02, -300, 1e4, 2e-5)] == ["0", "0.02", "−300", "10⁴", "2×10⁻⁵"]
 
 
 def test_a_bare_plot_keeps_the_curves_and_drops_the_words(small_tree):

@@ -3,6 +3,7 @@ import pytest
 import xarray as xr
 
 from mdlsweep.errors import SweepError
+from mdlsweep.report.judging.claims import judged
 from mdlsweep.report.judging.results import check_claims
 from mdlsweep.report.judging.verdicts import Verdict
 from mdlsweep.report.kinds import regression, risk, spectrum
@@ -163,3 +164,42 @@ def test_what_is_no_cube_is_refused(small_tree):
         check_claims(xr.Dataset({"risk": 1.0}))
     with pytest.raises(SweepError, match="not a DataArray"):
         check_claims(small_tree["risk"]["risk"])
+
+
+def test_some_of_a_cubes_variables_judge_the_claims_that_they_can(small_tree):
+    cube = small_tree["gram"].to_dataset()
+    table = check_claims(cube[["lemma2_probability", "lemma2_bound", "seeds_used"]]).set_index("claim")
+    whole = check_claims(cube).set_index("claim")
+    assert table.loc["Lemma 2"].equals(whole.loc["Lemma 2"]) and table.checked["Lemma 2"] > 0
+    assert table.untested["Lemma 1"] == "the cube has no variable lemma1_probability"
+    for study, names in [("risk", ["risk", "bound"]), ("spectrum", ["eigenvalue"]), ("gram", ["trace"])]:
+        with pytest.raises(
+            SweepError, match=r"^no claim can be judged: the cube has no variable \w+\. Select"
+        ):
+            check_claims(small_tree[study].to_dataset()[names])
+
+
+def test_every_point_is_tested_or_has_its_reason(small_tree):
+    cube = small_tree["risk"].to_dataset().sel(d=[5], estimator=["mdl"], target=["principal"]).copy(deep=True)
+    assert (cube.epsilon1.sel(m=400) < 1).all()
+    cube.epsilon1.loc[{"m": 200}], cube.epsilon1.loc[{"m": 400, "seed": 0}] = 1.5, 1.5
+    cube["bound"] = cube.bound.where(cube.epsilon1 < 1)
+    *_, result = judged("risk", cube, regression.theorem_4)
+    assert (result.checked, result.untested) == (4, {"the cells are undefined": 4, "ε₁ ≥ 1": 4})
+    assert result.remarks["the seeds are left out in which ε₁ ≥ 1"] == 4
+    assert (
+        pooled(cube, "Theorem 4").untested == "4 points where the cells are undefined; 4 points where ε₁ ≥ 1"
+    )
+
+
+def test_the_evidence_is_the_line_through_the_closest_point(small_tree):
+    cube = small_tree["risk"].to_dataset().sel(m=[200, 400], estimator=["mdl_exact"], target=["principal"])
+    cube = cube.assign(bound=cube.bound.where((cube.m != 200) | (cube.d != 3) | (cube.alpha != 4), -1))
+    *_, result = judged("risk", cube, regression.corollary_1)
+    line = cube.sel(m=200, d=3, alpha=4).squeeze().mean(["seed", "replicate"])
+    assert (result.evidence.axis, result.evidence.labels) == ("n", [300, 3000])
+    assert result.evidence.at.startswith("d = 3, m = 200, α = 4") and set(result.evidence.verdicts) == {
+        Verdict.VIOLATED
+    }
+    np.testing.assert_allclose(result.evidence.compared["left"], line.risk)
+    np.testing.assert_allclose(result.evidence.compared["trivial"], line.worst_null_risk)

@@ -5,6 +5,7 @@ import pytest
 import xarray as xr
 from matplotlib.figure import Figure
 
+from mdlsweep.analysis.summary import estimate
 from mdlsweep.report.figures.drawing import add_axes
 from mdlsweep.report.judging.results import check_claims
 from mdlsweep.report.kinds import bayes, report_of
@@ -104,3 +105,17 @@ def test_mdl_is_set_beside_bayes_on_the_cells_that_they_share(cubes):
         "MDL, α = 8"
     ]
     xr.testing.assert_identical(bayes.beside(cubes["bayes"], [cubes["deep"]]), cubes["bayes"])
+
+
+def test_an_interval_that_misses_the_rare_seeds_is_marked():
+    study = {"d": 2, "m": 12, "n": 30, "sigma": 100, "penalty": ["l1", "ridge"], "seeds": 200}
+    cube = sweep({"penalty": study})["penalty"].to_dataset()
+    report, truth = report_of(cube), cube.loss.mean("seed").squeeze()
+    missed = 0
+    for start in range(0, 200, 10):
+        sample = cube.isel(seed=slice(start, start + 10))
+        found = estimate(sample.loss).doubting(report.rare(sample)["loss"])
+        missed += not found.low.squeeze()[0] <= truth[0].item() <= found.high.squeeze()[0]
+        assert found.doubtful.squeeze()[0] and not report.rare(sample)["loss"].sel(penalty="ridge").any()
+    assert missed > 10
+    assert "At 1 of 2 grid points nearly every seed's estimate is 0" in report.findings(sample)[1]

@@ -28,7 +28,7 @@ from mdlsweep.report.judging.verdicts import (
     mean_at_most,
     mean_within,
 )
-from mdlsweep.report.kinds.regression import against_widest, bound_lines, mark, risk_lines
+from mdlsweep.report.kinds.regression import against_widest, bound_lines, mark, part_of, risk_lines
 from mdlsweep.report.kinds.spectrum import NARROW, WIDE, is_wide
 from mdlsweep.report.slices import NothingToShow, briefly, spaced, take
 from mdlsweep.report.wording import counted, named, number
@@ -40,10 +40,6 @@ if TYPE_CHECKING:
 MARGIN = 1.25
 CODES = ["mdl", "mdl_exact", "mdl_gaussian"]
 FADING_TARGETS = ["sphere", "tail"]
-
-
-def _codes(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
-    return cube.isel(estimator=cube.estimator.isin(names).values)
 
 
 def outside_widths(cube: xr.Dataset) -> dict[str, xr.DataArray]:
@@ -70,7 +66,7 @@ def bound_does_not_grow(cube: xr.Dataset) -> list[Judgement]:
     with ε₁ as m grows, often by a large factor, and it may be vacuous all the while. The factor and the
     least width are mdlsweep's reading of the paper's words. D = d(d + 3)/2.
     """
-    codes = _codes(cube, ["mdl", "mdl_exact"])
+    codes = part_of(cube, estimator=["mdl", "mdl_exact"])
     (narrower, widest), outside = against_widest(codes, "bound"), outside_widths(codes)
     vacuous = (widest - against_widest(codes, "worst_null_risk")[1]).mean("seed") > 0
     return explained(
@@ -93,7 +89,7 @@ def risk_stays(cube: xr.Dataset) -> list[Judgement]:
     which the risk is known to move: targets whose own size changes with m, and networks in which more than
     half of the grid's axes change between an odd and an even number of points, so that 0 enters or leaves it.
     """
-    codes = _codes(cube, CODES)
+    codes = part_of(cube, estimator=CODES)
     narrower, widest = against_widest(codes, "risk")
     flips = abs(codes.even_axes - against_widest(codes, "even_axes")[1])
     outside = outside_widths(codes) | {
@@ -112,9 +108,7 @@ def _exponent(cube: xr.Dataset) -> str:
 
 def _moves(cube: xr.Dataset) -> str:
     """Where the risk does move with m, if no case is left out."""
-    if cube.sizes[axis_of(cube, "m")] < 2:
-        raise NothingToShow("there is one width")
-    narrower, widest = against_widest(_codes(cube, CODES), "risk")
+    narrower, widest = against_widest(part_of(cube, estimator=CODES), "risk")
     (judgement,) = mean_within(without(narrower, outside_widths(cube)), widest, MARGIN)
     if not (moved := judgement.count(Verdict.VIOLATED)):
         raise NothingToShow("the risk does not move")
