@@ -158,6 +158,11 @@ class Estimate(NamedTuple):
     seeds: xr.Variable  # or other draws
     doubtful: xr.Variable  # whether the draws show that the interval cannot be trusted
 
+    def exponential(self) -> "Estimate":
+        """The geometric mean, from an estimate of logarithms."""
+        mean, low, high = (xr.apply_ufunc(np.exp, each.clip(-700, 700)) for each in self[:3])
+        return self._replace(mean=mean, low=low, high=high)
+
     def doubting(self, points: xr.DataArray) -> "Estimate":
         """With further points marked as doubtful."""
         return self._replace(doubtful=self.doubtful | (self.low.notnull() & points.variable))

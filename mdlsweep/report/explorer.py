@@ -68,7 +68,8 @@ def explorable(cube: xr.Dataset, report: KindReport, most: int) -> dict[str, Any
     thinned = [f"{len(kept):,} of the {cube.sizes[dim]:,} values of {dim}" for dim, kept in places.items()]
     cube = cube.assign_coords({dim: labels_of(cube, dim) for dim in places}).isel(places)
     rare, variables = report.rare(cube), []
-    for name in measures(cube):
+    shown = shown_variables(cube, report)[: len(report.shown) or 1]
+    for name in dict.fromkeys([*shown, *measures(cube)]):
         found = estimate_of(cube, name)
         found = found.doubting(rare[name]) if name in rare else found
         attributes = cube.variables[name].attrs
@@ -81,7 +82,6 @@ def explorable(cube: xr.Dataset, report: KindReport, most: int) -> dict[str, Any
                 "doubtful": _packed(found.doubtful.values, "u1"),
             }
         variables.append(variable)
-    shown = shown_variables(cube, report)[: len(report.shown) or 1]
     order = abscissas(cube[shown[0]]) if shown else []
     point = default_point(cube[shown[0]], order[:1]) if shown and cube[shown[0]].count() else {}
     dims = dict.fromkeys(dim for variable in variables for dim in variable["dims"])

@@ -184,7 +184,26 @@ def test_the_controls_show_and_save_the_cubes_numbers(page, results):
         assert list(map(float, [row.mean, row.low, row.high, row.count])) == pytest.approx(expected, rel=1e-5)
         assert [exact.mean, exact.low, exact.high, exact.count] == pytest.approx(expected, rel=1e-12)
     figure = ElementTree.parse(page.download("#save-figure", "risk.svg")).getroot()
-    assert {"risk, n = 30", "kl, n = 300", "input dimension, d"} <= set(figure.itertext())
+    assert {"● —— risk, n = 30", "■ – – kl, n = 300", "input dimension, d"} <= set(figure.itertext())
+    assert "m = 200, α = 2" in "".join(figure.itertext())
+
+
+def test_a_point_is_read_by_hovering_over_it(page, results):
+    page.choose("risk", ["risk"], "sigma", d="3", m="200", n="300")  # one point, in the middle of the frame
+    page.browser.execute_script("document.getElementById('plot').scrollIntoView({block: 'center'})")
+    x, y, height = page.browser.execute_script(
+        "const view = Bokeh.index.roots.findLast((root) => root.frame);"
+        "const box = view.el.getBoundingClientRect(), frame = view.frame.bbox;"
+        "return [box.left + frame.hcenter, box.top + frame.vcenter, frame.height]"
+    )
+    assert height > 300
+    page.browser.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": x, "y": y})
+    shadows = """
+        const text = (node) => [node.shadowRoot, ...node.childNodes].filter(Boolean)
+            .filter((each) => each.tagName !== "STYLE").map((each) => each.data ?? text(each)).join("");
+        return [...document.querySelectorAll("#plot, body > div")].map(text).join("")"""
+    mean = results[1]["risk"]["risk"].sel(d=3, m=200, n=300).mean().item()
+    page.wait(lambda: re.search(rf"mean: {mean:.6g}.*count: 5", page.browser.execute_script(shadows)))
 
 
 def test_the_python_draws_what_the_page_shows(page, results, monkeypatch, tmp_path):

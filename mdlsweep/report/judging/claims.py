@@ -217,7 +217,12 @@ def _evidence(judgement: Judgement, along: str) -> Evidence:
     places = next(found for group in groups if (found := np.flatnonzero(np.isin(points.values, group))).size)
     nearest = places[np.nan_to_num(room.ravel()[places], nan=np.inf).argmin()]
     index: dict[Any, Any] = dict(zip(points.dims, np.unravel_index(nearest, points.shape), strict=True))
-    axis = min(abscissas(points), key=lambda dim: absolute(dim) != along, default="")
+
+    def unfit(dim: str) -> tuple[bool, bool]:
+        line = tuple((index | {dim: slice(None)}).values())
+        return np.count_nonzero(points.values[line]) < 2, absolute(dim) != along
+
+    axis = min(abscissas(points), key=unfit, default="")
     if axis:
         step = math.ceil(points.sizes[axis] / MOST_DRAWN)
         index[axis] = slice(index[axis] % step, None, step)

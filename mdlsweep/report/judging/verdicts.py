@@ -131,7 +131,11 @@ class _Sides:
             return verdicts.copy(deep=False, data=np.reshape(values, shape))
 
         compared = {name: np.reshape(values, shape) for name, values in compared.items()}
-        remarks = {} if skewed is None else {SKEWED: labelled(skewed)}
+        remarks = (
+            {}
+            if skewed is None
+            else {SKEWED: labelled(skewed & np.isin(verdict, (Verdict.HELD, Verdict.VIOLATED)))}
+        )
         return Judgement(basis, verdicts, labelled(slack[0]), slack[1], compared, remarks=remarks)
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS, axis_of
+from mdlsweep.analysis.cubes import DRAWS
 from mdlsweep.analysis.summary import estimate, seed_means
 from mdlsweep.report.figures.drawing import COLOURS, curve, figure, finish, style
 from mdlsweep.report.judging.claims import Source, claim
 from mdlsweep.report.judging.verdicts import Judgement, explained, mean_at_most, mean_within
 from mdlsweep.report.kinds import KindReport, each_of, regression
-from mdlsweep.report.kinds.regression import against_widest
+from mdlsweep.report.kinds.regression import against_widest, part_of
 from mdlsweep.report.kinds.risk.scaling import FADING_TARGETS, MARGIN, outside_widths, without
 from mdlsweep.report.kinds.spectrum import WIDE
 from mdlsweep.report.slices import NothingToShow, briefly, take
@@ -30,12 +30,13 @@ FEATURES = ("activation", "bias", "inputs")
     Source.PROJECT,
     sides=("bound at the largest m", f"{MARGIN} × the bound at this m"),
     title="With other features, the bound does not grow with m",
+    along="m",
 )
 def bound_does_not_grow(cube: xr.Dataset) -> list[Judgement]:
     """The paper says this of ReLU units with normal inputs and no bias. Here it is asked of Corollary 1's
     bound for the study's own features, with a fixed number of coded directions. D = d(d + 3)/2.
     """
-    codes = cube.isel(estimator=(cube.estimator == "mdl").values)
+    codes = part_of(cube, estimator=["mdl"])
     (narrower, widest), outside = against_widest(codes, "bound"), outside_widths(codes)
     vacuous = (widest - against_widest(codes, "worst_null_risk")[1]).mean("seed") > 0
     remarks = {"the bound is vacuous even at the largest m": vacuous}
@@ -48,12 +49,13 @@ def bound_does_not_grow(cube: xr.Dataset) -> list[Judgement]:
     Source.PROJECT,
     sides=("risk", f"risk at the largest m, ×/÷ {MARGIN}"),
     title="With other features, the risk barely depends on m",
+    along="m",
 )
 def risk_stays(cube: xr.Dataset) -> list[Judgement]:
     """For the built-in codes, and targets whose own size does not change with m. Every width of a seed has
     the same population and training rows, so the comparison is paired.
     """
-    codes = cube.isel(estimator=cube.estimator.isin(["mdl", "mdl_odd", "mdl_gaussian"]).values)
+    codes = part_of(cube, estimator=["mdl", "mdl_odd", "mdl_gaussian"])
     narrower, widest = against_widest(codes, "risk")
     outside = outside_widths(codes) | {"the target's size changes with m": codes.target.isin(FADING_TARGETS)}
     return explained(mean_within(without(narrower, outside), widest, MARGIN), outside)
@@ -108,16 +110,13 @@ def beta_by_activation(cube: xr.Dataset, ax: "Axes", **selectors: Any) -> None:
 def _largest_move(cube: xr.Dataset) -> str:
     """The features and width, on the default slice, whose risk is furthest from that at the largest m."""
     part = take(cube, "risk", [*FEATURES, "m"], {})
-    if part.sizes[axis_of(part, "m")] < 2:
-        raise NothingToShow("there is one width")
     narrower, widest = map(seed_means, against_widest(part, "risk"))
     logs = xr.apply_ufunc(np.log, (narrower / widest).where(narrower * widest > 0)).rename("risk")
-    moves = abs(logs.mean("seed", skipna=False))
+    moves = abs(estimate(logs).mean)
     if moves.isnull().all():
         raise NothingToShow("no two widths have a risk")
     worst = logs.isel(moves.argmax(...))
-    found = estimate(worst)
-    found = found._replace(**{name: np.exp(getattr(found, name)) for name in ("mean", "low", "high")})
+    found = estimate(worst).exponential()
     kinds = counted(int(np.prod([part.sizes[axis] for axis in FEATURES])), "combination")
     return (
         f"Over {kinds} of activation, bias and inputs, the risk is furthest from that at the largest m with "
@@ -128,7 +127,8 @@ def _largest_move(cube: xr.Dataset) -> str:
 def _slack(cube: xr.Dataset) -> str:
     """How far the paper's bound is from the risk, at the widest network."""
     part = take(cube, "bound", FEATURES, {})
-    slack = part.bound.mean("seed", skipna=False) / part.risk.mean(DRAWS, skipna=False)
+    means = estimate(part.bound).mean / estimate(part.risk).mean
+    slack = xr.DataArray(means, part.risk.isel(dict.fromkeys(DRAWS, 0), drop=True).coords)
     if slack.count() < 2:
         raise NothingToShow("the headline has the only slack")
     least, most = (slack.isel(place(...)) for place in (slack.argmin, slack.argmax))

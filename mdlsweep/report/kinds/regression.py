@@ -225,11 +225,16 @@ def against_widest(cube: xr.Dataset, name: str) -> tuple[xr.DataArray, xr.DataAr
     """A variable at each smaller width, and at the largest that has a risk: m = ∞, if it is defined there."""
     if cube.sizes[dim := axis_of(cube, "m")] < 2:
         raise NothingToShow("there is one width")
-    values = cube[name].drop_vars(skip_marks(cube[name])).where(~skipped(cube[name]))
+    marks = skipped(cube[name])
+    values = cube[name].drop_vars(skip_marks(cube[name])).where(~marks)
     place = xr.DataArray(np.argsort(np.argsort(cube[dim].values)), dims=dim)
     last = place.where(cube.risk.notnull().any(DRAWS), -1).max(dim)
-    narrower = values.where(place < last).isel({dim: place.values < place.size - 1})
-    return narrower, values.where(place == last).sum(dim, min_count=1)
+    narrower = values.where(place < last)
+    if marks.ndim:  # a pair has the seeds that both widths have
+        narrower = narrower.assign_coords(skipped=marks | (marks & (place == last).variable).any(dim))
+    return narrower.isel({dim: place.values < place.size - 1}), values.where(place == last).sum(
+        dim, min_count=1
+    )
 
 
 def headline(cube: xr.Dataset) -> str:

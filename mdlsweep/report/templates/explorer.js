@@ -3,8 +3,9 @@
 (() => {
   "use strict";
   const byId = (id) => document.getElementById(id);
-  const DASHES = ["solid", "dashed", "dotted", "dashdot"];
-  const MARKERS = ["circle", "square", "triangle", "diamond", "inverted_triangle", "plus", "hex"];
+  const DASHES = { solid: "——", dashed: "– –", dotted: "····", dashdot: "–·–" };
+  const MARKERS = { circle: "●", square: "■", triangle: "▲", diamond: "◆", inverted_triangle: "▼", plus: "✚", star: "★" };
+  const cycled = (choices, index) => choices[index % choices.length];
   const MOST_LINES = 12; // as mdlsweep.plots.curves draws
   const ARRAYS = { mean: Float64Array, low: Float64Array, high: Float64Array, numbers: Float64Array, count: Uint32Array, doubtful: Uint8Array };
   let study, series, figure, shownView;
@@ -105,7 +106,7 @@
         const look = lines ? column : row;
         return {
           variable, points, label: words.filter(Boolean).join(", "),
-          colour: COLOURS[look % COLOURS.length], marker: MARKERS[look % MARKERS.length], dash: DASHES[lines ? row % DASHES.length : 0],
+          colour: cycled(COLOURS, look), marker: cycled(Object.keys(MARKERS), look), dash: cycled(Object.keys(DASHES), lines ? row : 0),
         };
       }),
     );
@@ -190,18 +191,22 @@
     const positions = [...new Set(points.map((at) => at.position))].filter(Number.isFinite);
     const xs = x?.numbers ? range(positions, logX) : [-0.5, positions.length - 0.5];
     const ys = range(points.flatMap((at) => [at.mean, at.low, at.high]), logY);
-    const columns = byId("plot").clientWidth > 640 ? 3 : 1;
+    const width = byId("plot").clientWidth;
     const made = Bokeh.Plotting.figure({
-      height: 380 + 22 * Math.ceil(series.length / columns), sizing_mode: "stretch_width", output_backend: "svg",
+      width, height: null, frame_height: 330, output_backend: "svg", title: null,
       x_range: xs, y_range: ys, x_axis_type: logX ? "log" : "linear", y_axis_type: logY ? "log" : "linear",
       tools: "box_zoom,reset", active_drag: null, toolbar_location: "right",
     });
     made.toolbar.logo = null;
-    byId("plot").style.height = `${made.height}px`; // so that the page does not jump while it is redrawn
-    const slice = fixedAxes().map((axis) => `${axis.symbol} = ${axis.texts[axis.chosen]}`);
-    const perLine = columns > 1 ? 8 : 2;
-    const title = slice.map((text, place) => (place ? (place % perLine ? ", " : ",\n") : ": ") + text).join("");
-    made.title = new Bokeh.Title({ text: plain(study.name + title), text_font_style: "normal" });
+    // The slice and the legend are lines of text, which wrap on a phone and stay in the saved figure.
+    const caption = (text, side, text_color = "#333") =>
+      made.add_layout(new Bokeh.Title({ text: plain(text), text_color, text_font_style: "normal", standoff: 3 }), side);
+    const slice = [`study ${study.name}`];
+    for (const text of fixedAxes().map((axis) => `${axis.symbol} = ${axis.texts[axis.chosen]}`)) {
+      if (7 * (slice[0] + text).length < width - 110) slice[0] += `, ${text}`;
+      else slice.unshift(text);
+    }
+    for (const text of slice) caption(text, "above");
     const units = [...new Set(chosen().map((variable) => variable.units))];
     const unit = units.length === 1 && !["", "1"].includes(units[0]) ? units[0] : "";
     made.xaxis.axis_label = plain(x?.label ?? "");
@@ -212,7 +217,6 @@
       made.xaxis.major_label_overrides = new Map(points.map((at) => [at.position, plain(at.text)]));
       made.xaxis.major_label_policy = new Bokeh.NoOverlap();
     }
-    const items = [];
     const targets = [];
     for (const line of series) {
       const drawn = line.points.map((at) => ({ ...at, y: logY && at.mean <= 0 ? NaN : at.mean }));
@@ -232,23 +236,27 @@
       const stroke = { line_color: line.colour, source };
       made.segment({ x0: fx, x1: fx, y0: fy0, y1: fy1, ...stroke });
       const marks = made.scatter({ x: fx, y: fy, size: finite.length > 40 ? 3 : 8, marker: line.marker, fill_color, ...stroke });
-      const joined = x?.numbers ? [made.line({ x: fx, y: fy, line_width: 2, line_dash: line.dash, ...stroke })] : [];
+      if (x?.numbers) made.line({ x: fx, y: fy, line_width: 2, line_dash: line.dash, ...stroke });
       for (const limit of drawn.filter((at) => at.position === Infinity && Number.isFinite(at.y)))
         made.line({ x: xs, y: [limit.y, limit.y], line_color: line.colour, line_dash: "dotdash" });
       targets.push(marks);
-      if (drawn.some((at) => Number.isFinite(at.y))) items.push(new Bokeh.LegendItem({ label: { value: line.label }, renderers: [...joined, marks] }));
+      if (drawn.some((at) => Number.isFinite(at.y))) caption(`${MARKERS[line.marker]} ${DASHES[line.dash]} ${line.label}`, "below", line.colour);
     }
-    made.add_layout(new Bokeh.Legend({ items, ncols: columns, location: "top_left", border_line_color: null, margin: 0 }), "below");
     const tooltips = [["point", "@at"], ["mean", "@mean"], ["95%", "@interval"], ["count", "@count"]];
     made.add_tools(new Bokeh.HoverTool({ renderers: targets, tooltips }));
     return made;
   }
 
   async function draw() {
+    const plot = byId("plot");
+    plot.style.minHeight = `${plot.clientHeight}px`; // so that the page does not jump meanwhile
     shownView?.remove();
+    plot.replaceChildren();
     figure?.document?.clear();
     figure = makeFigure();
-    shownView = await Bokeh.Plotting.show(figure, byId("plot"));
+    shownView = await Bokeh.Plotting.show(figure, plot);
+    await shownView.ready;
+    plot.style.minHeight = "";
   }
 
   function notices() {
@@ -290,6 +298,7 @@
     if (target.id === "study") open(target.value);
     else update(target.id === "x" || byId("variables").contains(target));
   });
+  addEventListener("resize", () => figure && figure.width !== byId("plot").clientWidth && update(false));
   byId("numbers").addEventListener("toggle", showTable);
   byId("save-data").addEventListener("click", () => save(new Blob([csv()], { type: "text/csv" }), "csv"));
   byId("save-figure").addEventListener("click", async () => {

@@ -33,6 +33,8 @@ def cubes():
             "n": 300,
             "estimator": ["mdl", "mdl_exact", "mdl_gaussian"],
         },
+        "features": {"d": 2, "m": {"per_D": [10, 40]}, "n": 50, "directions": 3, "population": 128}
+        | {"activation": ["relu", "tanh"], "bias": [0, 1], "seeds": until},
         "spectrum": {"d": 5, "m": [200, 400, "inf"], "exact_width": 300},
     }
     tree = sweep(studies, {"alpha": 2, "seeds": 4})
@@ -75,14 +77,16 @@ def test_the_figure_against_the_ratio_has_a_line_for_each_d(cubes):
     assert table(cube, "risk", rows="m", d=3, n=50).index.tolist() == [(10, 90), (40, 360)]
 
 
-@pytest.mark.parametrize("study", ["ratio", "limit", "spectrum"])
+@pytest.mark.parametrize("study", ["ratio", "limit", "spectrum", "features"])
 def test_every_figure_and_finding_works(cubes, study):
     report = report_of(cube := cubes[study])
     for plot in report.figures:
         if plot.has_a_curve(cube) and plot.name != "degree4_gain":
             ax = plot(cube, Figure().subplots())
             assert np.isfinite([ax.get_xlim(), ax.get_ylim()]).all()
-    assert len(found := report.findings(cube)) >= 2 and "nan" not in " ".join(found)
+    assert len(found := report.findings(cube)) >= (2 if study == "spectrum" else 4) and "nan" not in " ".join(
+        found
+    )
     assert check_claims(cube).violated.sum() == 0
 
 

@@ -60,9 +60,8 @@ def _look(name: str, names: list[str]) -> dict[str, Any]:
 
 def _ratio(kl: xr.DataArray, name: str, reference: str) -> Estimate:
     """The geometric mean over seeds of the ratio of two estimators' kl, and its 95% interval."""
-    found = estimate(difference(xr.apply_ufunc(np.log, kl.where(kl > 0)), "estimator", name, reference))
-    mean, low, high = (xr.apply_ufunc(np.exp, each.clip(-700, 700)) for each in found[:3])
-    return found._replace(mean=mean, low=low, high=high)
+    logarithm = xr.apply_ufunc(np.log, kl.where(kl > 0))
+    return estimate(difference(logarithm, "estimator", name, reference)).exponential()
 
 
 @figure("estimator")
