@@ -67,12 +67,6 @@ class Tabulated:
 Design = Gaussian | Tabulated
 
 
-def gaussian(spectrum: np.ndarray) -> Gaussian:
-    """The Gaussian design with these eigenvalues. Those too small to square count as 0."""
-    ordered = np.sort(spectrum)[::-1]
-    return Gaussian(ordered[ordered > 1e-150], len(spectrum))
-
-
 def tabulated(values: np.ndarray, has_response: bool, standardize: bool) -> Tabulated:
     """The design of a table, whose last column may be its response. It holds one more copy of the table."""
     table = Scaled(values, has_response, standardize)

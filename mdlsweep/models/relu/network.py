@@ -23,6 +23,8 @@ from mdlsweep.numerics.streams import normals
 from mdlsweep.theory.spectrum import directions
 
 CUBIC_AMPLITUDE = 0.2
+#: The mean square distance of each built-in target from the model, whatever the network.
+MISSPECIFICATION = dict.fromkeys(TARGETS, 0.0) | {"misspecified": CUBIC_AMPLITUDE**2}
 
 
 def _whole(name: str, value: float, least: int) -> int:
@@ -189,7 +191,7 @@ def _cubic(x: np.ndarray) -> np.ndarray:
 
 def misspecified(network: Seeded) -> Target:
     """Half of `principal`, plus a function that no output layer can express."""
-    return Target(principal(network).v / 2, _cubic, CUBIC_AMPLITUDE**2)
+    return Target(principal(network).v / 2, _cubic, MISSPECIFICATION["misspecified"])
 
 
 def target(name: str, network: Seeded) -> Target:

@@ -1,7 +1,7 @@
 """Random features as a model for the regression core. As in a table, the population's rows are all of x."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -18,7 +18,7 @@ from mdlsweep.models.features.population import Population, Spectrum, draw_input
 from mdlsweep.models.integrals import Error
 from mdlsweep.models.linear.integrals import RowAverages
 from mdlsweep.models.relu import TARGETS
-from mdlsweep.models.relu.network import Network, all_targets
+from mdlsweep.models.relu.network import MISSPECIFICATION, Network, all_targets
 from mdlsweep.numerics.running_gram import BLOCK
 from mdlsweep.numerics.streams import generator, normals
 from mdlsweep.studies.regression.model import UNKNOWN_GEOMETRY, ExactSplit, SampleGrams
@@ -58,15 +58,15 @@ class Draws:
 
     @cached_property
     def population(self) -> Population:
-        if self.m == math.inf:
-            raise Undefined("features has no formula for an infinite width")
         name = f"activation_{self.activation}"
         activation = BUILT_IN.get(self.activation) or partial(_users_activation, name, self.functions[name])
         x = draw_inputs(self.law, self.d, self.count, self.seed)
-        return Population(x, self.m, activation, self.bias, self.seed)
+        return Population(x, self.network.m, activation, self.bias, self.seed)
 
     @cached_property
     def network(self) -> Network:
+        if self.m == math.inf:
+            raise Undefined("features has no formula for an infinite width")
         return Network(self.d, self.m, self.seed)
 
     @cached_property
@@ -143,17 +143,21 @@ class FeaturesModel:
         # Where all of J is coded, the difference is rounding alone.
         return Geometry(trace, max(trace - spectrum.mu.sum(), 0.0), 1.0, spectrum.following)
 
-    @keeping(_KEPT)
-    def constants(self, target: str) -> dict[str, float]:
-        truth = self.draws.target(target)
-        return {
-            "trace": self._geometry.trace,
-            "beta": self._geometry.beta,
-            "epsilon1": 0.0,
-            "top_eigenvalue": self.draws.top_eigenvalue,
-            "target_norm": float(np.linalg.norm(truth.v)),
+    def constants(self, target: str) -> dict[str, Callable[[], float]]:
+        draws = self.draws
+
+        def misspecification() -> float:
             # What is orthogonal to every ReLU feature need not be so to these, so ṽ is unknown.
-            "misspecification": math.nan if truth.extra else 0.0,
+            outside = MISSPECIFICATION[target] if target in TARGETS else draws.target(target).extra
+            return math.nan if outside else 0.0
+
+        return {
+            "epsilon1": lambda: self.network.epsilon1,
+            "beta": lambda: self._geometry.beta,
+            "trace": lambda: draws.trace,
+            "top_eigenvalue": lambda: draws.top_eigenvalue,
+            "target_norm": lambda: float(np.linalg.norm(draws.target(target).v)),
+            "misspecification": misspecification,
         }
 
     def null_error(self, target: str) -> Error:

@@ -1,10 +1,12 @@
 """What the cells of one design cost. Planning imports this, so it stays light."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from mdlsweep.estimators.catalogue import USERS, Entry
+from mdlsweep.models.linear.spectra import spectrum
 from mdlsweep.numerics.rates import CALL, ELEMENT, FACTORISATION, FUNCTION, PRODUCT
 from mdlsweep.studies.axes import Grid
 from mdlsweep.studies.linear.definitions import Definition
@@ -31,16 +33,20 @@ def decomposition_seconds(designs: Mapping[str, Definition]) -> float:
     return seconds
 
 
+@lru_cache(maxsize=16)
+def _eigenvalues(design: Definition) -> np.ndarray:
+    return spectrum(design.model_dump(exclude_none=True))[0]
+
+
+def design_rank(design: Definition) -> int:
+    """The number of J's positive eigenvalues."""
+    return len(_eigenvalues(design)) if design.table is None else outline(design).rank
+
+
 def _leading_eigenvalues(design: Definition, m: int, D: int) -> list[float]:
     """The D largest, ascending. A table's are not known yet, and are taken to fall as 1/i with mean 1."""
-    if design.eigenvalues is not None:
-        return sorted(design.eigenvalues)[-D:]
-    ranks = np.arange(D, 0.0, -1)
-    if design.power_law is not None:
-        return (ranks**-design.power_law).tolist()
-    if design.exponential is not None:
-        return np.exp(-design.exponential * (ranks - 1)).tolist()
-    return (m / (1 + np.log(m)) / ranks).tolist()
+    mu = _eigenvalues(design)[:D] if design.table is None else m / (1 + np.log(m)) / np.arange(1, D + 1)
+    return mu[::-1].tolist()
 
 
 def design_cost(grid: Grid, entries: Sequence[Entry], designs: Mapping[str, Definition], nodes: int) -> Cost:
@@ -49,7 +55,7 @@ def design_cost(grid: Grid, entries: Sequence[Entry], designs: Mapping[str, Defi
     rows, m = (
         outline(design)[:2] if design.table is not None else (0, design.m or len(design.eigenvalues or ()))
     )
-    rank = min(m, rows or m)
+    rank = design_rank(design)
     held = sum(map(_table_bytes, (each for each in designs.values() if each.table is not None)))
     if (D := grid["directions"][0]) > rank:
         return Cost(30 * CALL, held + 100 * m)

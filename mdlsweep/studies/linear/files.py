@@ -27,6 +27,7 @@ class Outline(NamedTuple):
     bytes: int
     dropped: int
     mean_square: float  # of a row's norm, as read
+    rank: int  # of J; of a large table, only an upper bound
     methods: dict[str, tuple[str, ...]]  # for its cells' recipes
 
 
@@ -94,8 +95,11 @@ def outline(design: Definition) -> Outline:
         if not table.evident:
             methods["table layout"] = ("mdlsweep.models.linear.delimited",)
         large = rows * columns * max(min(rows, columns), 100) > TIE_SEARCH
-        if large or eigenbasis(Scaled(table.values, design.response is not None, design.standardize)).tied:
+        has_response = design.response is not None
+        basis = None if large else eigenbasis(Scaled(table.values, has_response, design.standardize))
+        rank = len(basis.eigenvalues) if basis else min(rows, columns - has_response)
+        if not basis or basis.tied:
             methods["table ties"] = ("mdlsweep.models.linear.eigenbasis",)
         square = float(np.einsum("ij,ij->", table.values, table.values, dtype=float)) / rows
-        _outlines[key] = Outline(rows, columns, table.values.nbytes, table.dropped, square, methods)
+        _outlines[key] = Outline(rows, columns, table.values.nbytes, table.dropped, square, rank, methods)
     return _outlines[key]

@@ -14,8 +14,9 @@ from mdlsweep.estimators.interface import Geometry, Sample
 from mdlsweep.memo import keeping
 from mdlsweep.models.directions import Directions, EigenvectorModel, Eigenvectors
 from mdlsweep.models.integrals import Error
-from mdlsweep.models.linear.designs import Design, Gaussian, Tabulated, gaussian, tabulated
+from mdlsweep.models.linear.designs import Design, Gaussian, Tabulated, tabulated
 from mdlsweep.models.linear.integrals import GaussianIntegrals, RowAverages
+from mdlsweep.models.linear.spectra import spectrum
 from mdlsweep.numerics.streams import BLOCK, generator, normals
 from mdlsweep.studies.linear import TARGETS
 from mdlsweep.studies.regression.model import ExactSplit, SampleGrams, error_of
@@ -28,12 +29,8 @@ _decomposing = threading.Lock()
 
 def load_design(definition: Mapping[str, Any], inputs: Mapping[str, Any]) -> Design:
     """A cell's design. A worker decomposes each of a study's tables once, whatever the number of seeds."""
-    if "eigenvalues" in definition:
-        return gaussian(np.array(definition["eigenvalues"]))
-    if "power_law" in definition:
-        return gaussian(np.arange(1.0, definition["m"] + 1) ** -definition["power_law"])
-    if "exponential" in definition:
-        return gaussian(np.exp(-definition["exponential"] * np.arange(definition["m"])))
+    if "source" not in definition:
+        return Gaussian(*spectrum(definition))
     source, standardize = key = definition["source"], definition["standardize"]
     with _decomposing, setting_up():
         if key not in _decomposed:
@@ -176,32 +173,35 @@ class LinearModel:
 
     @cached_property
     def _geometry(self) -> Geometry:
-        spectrum = self.draws.design.eigenvalues
+        mu = self.draws.design.eigenvalues
+        dropped = mu[len(self.network.mu) :]
         # KJKᵀ is diag(μ), and summing the dropped eigenvalues keeps a small β_D accurate.
-        return Geometry(
-            spectrum.sum(), spectrum[self.D :].sum(), 1.0, float(np.linalg.norm(spectrum[self.D :]))
-        )
+        return Geometry(mu.sum(), dropped.sum(), 1.0, float(np.linalg.norm(dropped)))
 
     @cached_property
     def _grams(self) -> SampleGrams:
         columns = partial(_leading_columns, self.draws.thetas[:, self.D :])
         return SampleGrams(partial(self.draws.examples, columns), self.largest)
 
-    @keeping(_KEPT)
-    def constants(self, target: str) -> dict[str, float]:
-        mu, theta, outside = self.network.mu, self.draws.theta(target), target == "response"
+    def constants(self, target: str) -> dict[str, Callable[[], float]]:
+        draws, outside = self.draws, target == "response"
+
+        def norm() -> float:
+            theta = draws.theta(target)
+            return float(np.linalg.norm(theta)) if outside else 1.0
+
         return {
-            "trace": self._geometry.trace,
-            "beta": self._geometry.beta,
-            "epsilon1": 0.0,
-            "top_eigenvalue": mu[0],
-            "target_norm": float(np.linalg.norm(theta)) if outside else 1.0,
-            "misspecification": self.draws.design.misspecification if outside else 0.0,
+            "epsilon1": lambda: self.network.epsilon1,
+            "beta": lambda: self._geometry.beta,
+            "trace": lambda: draws.design.eigenvalues.sum(),
+            "top_eigenvalue": lambda: draws.design.eigenvalues[0],
+            "target_norm": norm,
+            "misspecification": lambda: draws.design.misspecification if outside else 0.0,
         }
 
     @keeping(_KEPT)
     def null_error(self, target: str) -> Error:
-        return self.error(np.zeros(self.network.m), target)
+        return self.error(np.zeros(self.draws.design.m), target)
 
     @keeping(_KEPT)
     def split(self, directions: Directions, target: str) -> LeadingSplit | ExactSplit:

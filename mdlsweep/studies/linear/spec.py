@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 from mdlsweep.studies.axes import DELTA, DIRECTIONS, Grid
 from mdlsweep.studies.linear import TARGETS, files
-from mdlsweep.studies.linear.cost import decomposition_seconds, design_cost
+from mdlsweep.studies.linear.cost import decomposition_seconds, design_cost, design_rank
 from mdlsweep.studies.linear.definitions import Definition
 from mdlsweep.studies.regression import recipes
 from mdlsweep.studies.regression.variables import SCALARS, TOLERANCES, variables
@@ -56,6 +56,11 @@ def recipe(point: Mapping[str, Any], settings: LinearSettings) -> Recipe:
         table = files.outline(design)
         trace = table.columns if design.standardize else table.mean_square
         methods = table.methods | recipes.small_noise(point, base, trace, math.inf)
+    rank, target = design_rank(design), point["target"]
+    no_target = (
+        design.signal_rank >= rank if target == "tail" else target == "response" and not design.response
+    )
+    methods |= recipes.partly_defined(rank < D or no_target)
     return recipes.extended(base, {"definition": _meaning(design)}, methods)
 
 
@@ -89,7 +94,7 @@ KIND = Kind(
     settings=LinearSettings,
     thresholds=(DELTA,),
     recipe=recipe,
-    recipe_axes=("design", "directions", "n", "sigma", "estimator"),
+    recipe_axes=("design", "directions", "n", "sigma", "target", "estimator"),
     identity=identity,
     inputs=inputs,
     tolerances={"optimality_gap": TOLERANCES["optimality_gap"]},

@@ -6,11 +6,12 @@ model. So a coordinate that reaches the work is also in its key.
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from mdlsweep.cells import Cell, Evaluate, Values
+from mdlsweep.cells import Cell, Evaluate, Undefined, Values
 from mdlsweep.estimators.interface import (
     AllWeights,
     Data,
@@ -62,11 +63,27 @@ class Fits:
         self.model, self._sources = model, inputs["estimators"]
 
     def values(self, cell: Cell) -> Values:
-        """A cell's stored values."""
-        estimator, target = self._estimator(cell["estimator"]), cell["target"]
+        """A cell's stored values.
+
+        An undefined cell keeps those that exist without what it lacks. They belong to variables that it
+        shares with other cells, and so must not depend on whether the grid has those cells.
+        """
+        estimator, (constants, lack) = self._estimator(cell["estimator"]), self._constants(cell["target"])
+        values: dict[str, Any] = dict(constants)
+        try:
+            if "target_norm" in values:
+                values["null_risk"] = self._null_risk(cell["target"], cell["alpha"], cell["sigma"])
+            if lack and isinstance(estimator, TwoStage) and "epsilon1" in values:
+                with suppress(Undefined):  # `sphere` is a target that every model has
+                    values |= self._of_code(estimator, "sphere", cell["n"], cell["alpha"], cell["sigma"])
+            if not lack:
+                return self._with_fit(values, estimator, cell)
+        except Undefined as reason:
+            lack = lack or str(reason)
+        raise Undefined(lack, values)
+
+    def _with_fit(self, values: dict[str, Any], estimator: Estimator, cell: Cell) -> Values:
         alpha, sigma = cell["alpha"], cell["sigma"]
-        values: dict[str, Any] = {**self.model.constants(target)}
-        values["null_risk"] = self._null_risk(target, alpha, sigma)
         if isinstance(estimator, AllWeights):
             values |= self._all_weights(estimator, cell)[1].losses(alpha, sigma)
             return {**values, **self._description(estimator, cell["n"], cell["replicate"])}
@@ -94,6 +111,17 @@ class Fits:
         return load(*self._sources[label])
 
     @keeping(_SETTINGS_KEPT)
+    def _constants(self, target: str) -> tuple[dict[str, float], str]:
+        """The model's constants that exist, and why the first of the others does not."""
+        values, lack = {}, ""
+        for name, compute in self.model.constants(target).items():
+            try:
+                values[name] = compute()
+            except Undefined as reason:
+                lack = lack or str(reason) or f"{name} is undefined"
+        return values, lack
+
+    @keeping(_SETTINGS_KEPT)
     def _null_risk(self, target: str, alpha: float, sigma: float) -> float:
         integrals, e = self.model.null_error(target)
         return integrals.risk(e, alpha, sigma).value
@@ -115,20 +143,27 @@ class Fits:
         split = self.model.split(directions, cell["target"])
         theta, gap, excess = _shortest_description(code, split, cell)
         length = code.length(theta)
-        values = {
+        values = self._of_code(estimator, cell["target"], n, alpha, sigma) | {
             "redundancy": (excess + alpha * length) / n,
             "resolvability": self._resolvability(code, split, n, alpha, sigma),
             "code_length": length,
             "optimality_gap": gap,
-            "even_axes": np.count_nonzero(code.points % 2 == 0),
         }
-        if code.variance is not None:
-            values["gaussian_lengths"] = 1
+        return ProjectedFit(directions, split, theta, values)
+
+    def _of_code(
+        self, estimator: TwoStage, target: str, n: int, alpha: float, sigma: float
+    ) -> dict[str, float]:
+        """The stored values that the code alone decides. Every target gives the same."""
+        code = self._code(estimator, n, alpha, sigma)
+        directions = code.directions_in(self.model.network.m)
+        values: dict[str, float] = {"even_axes": np.count_nonzero(code.points % 2 == 0)}
+        values |= {"code_length": code.log_normaliser} if code.variance is None else {"gaussian_lengths": 1}
         if math.isnan(directions.mu[0]):
             values["users_directions"] = 1
         if estimator.bounds:
-            values |= self._bounds(estimator, split.geometry, n, alpha, sigma)
-        return ProjectedFit(directions, split, theta, values)
+            values |= self._bounds(estimator, self.model.split(directions, target).geometry, n, alpha, sigma)
+        return values
 
     @keeping(_SETTINGS_KEPT)
     def _code(self, estimator: TwoStage, n: int, alpha: float, sigma: float) -> "Code":

@@ -62,11 +62,11 @@ class Model(Protocol):
     def network(self) -> Directed:
         """What a code is given."""
 
-    def constants(self, target: str) -> Mapping[str, float]:
-        """The stored values that no estimator, sample, α or σ changes.
+    def constants(self, target: str) -> Mapping[str, Callable[[], float]]:
+        """How to compute each stored value that no estimator, sample, α or σ changes.
 
         They are `epsilon1`, `top_eigenvalue`, `target_norm`, `misspecification` (E (f* − f_ṽ)², or NaN if
-        ṽ is unknown) and any others.
+        ṽ is unknown) and any others. Each raises `Undefined` only if something that it depends on is so.
         """
 
     def null_error(self, target: str) -> Error:

@@ -127,3 +127,8 @@ def small_noise(
     """
     close = "search_nodes" in recipe.settings and point["n"] <= most and point["sigma"] ** 2 < 1e-6 * trace
     return {"small noise": ("mdlsweep.studies.regression.small_noise",)} if close else {}
+
+
+def partly_defined(undefined: bool) -> dict[str, tuple[str, ...]]:
+    """The method of a cell that is undefined, and stores only the values that exist all the same."""
+    return {"partly defined regression": ("mdlsweep.studies.regression.fits",)} if undefined else {}

@@ -1,7 +1,7 @@
 """The ReLU network as a model for the regression core."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -16,7 +16,7 @@ from mdlsweep.models.relu import TARGETS
 from mdlsweep.models.relu.fisher.regimes import STREAMED_INPUTS
 from mdlsweep.models.relu.hidden_layer import features, training_rows
 from mdlsweep.models.relu.integrals import Columns, NetworkIntegrals, layer_error
-from mdlsweep.models.relu.network import Network, Target, all_targets
+from mdlsweep.models.relu.network import MISSPECIFICATION, Network, Target, all_targets
 from mdlsweep.models.relu.network import target as built_in_target
 from mdlsweep.models.relu.wide import CarriedSpan, WideNetwork
 from mdlsweep.numerics.running_gram import BLOCK
@@ -175,16 +175,17 @@ class NetworkModel:
             projected, target, self._projected(directions, TARGETS) if streamed else projected
         )
 
-    @keeping(_KEPT)
-    def constants(self, target: str) -> dict[str, float]:
-        directions = self.network.directions
-        projected = self._projected(directions, TARGETS)
-        truth = built_in_target(target, projected.network) if target in TARGETS else self.target(target)
+    def _truth(self, target: str) -> Target:
+        span = self._projected(self.network.directions, TARGETS).network
+        return built_in_target(target, span) if target in TARGETS else self.target(target)
+
+    def constants(self, target: str) -> dict[str, Callable[[], float]]:
+        network, known = self.network, MISSPECIFICATION.get(target)
         return {
-            "epsilon1": directions.epsilon1,
-            "top_eigenvalue": projected.top_eigenvalue,
-            "target_norm": math.sqrt(truth.v @ truth.v),
-            "misspecification": truth.misspecification,
+            "epsilon1": lambda: network.epsilon1,
+            "top_eigenvalue": lambda: self._projected(network.directions, TARGETS).top_eigenvalue,
+            "target_norm": lambda: float(np.linalg.norm(self._truth(target).v)),
+            "misspecification": lambda: self._truth(target).misspecification if known is None else known,
         }
 
     def null_error(self, target: str) -> Error:

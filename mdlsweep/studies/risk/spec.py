@@ -27,6 +27,8 @@ def recipe(point: Mapping[str, Any], settings: RiskSettings) -> Recipe:
     base, d = LABELS.recipe(point, settings), point["d"]
     coded = LABELS.entry(point["estimator"], settings).eigenvectors or directions
     methods = recipes.small_noise(point, base, d / 2, 2 * coded(d))
+    narrow = point["m"] < max(coded(d), directions(d) + (point["target"] == "tail"))
+    methods |= recipes.partly_defined(narrow)
     exact = point["m"] <= settings.exact_width
     wide = {} if exact else {"wide risk": ("mdlsweep.models.relu.wide",)}
     return recipes.extended(base, {"exact": exact}, {**methods, **wide})

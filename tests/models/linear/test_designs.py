@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import StandardScaler
 
-from mdlsweep.models.linear.designs import gaussian, tabulated
+from mdlsweep.models.linear.designs import Gaussian, tabulated
 from mdlsweep.models.linear.eigenbasis import STRIDE
+from mdlsweep.models.linear.spectra import spectrum
 
 
 def table(rows, columns):
@@ -48,7 +49,9 @@ def test_the_units_of_a_column_do_not_matter():
     np.testing.assert_allclose(moved.rows, tabulated(values, False, True).rows, atol=1e-8)
 
 
-@pytest.mark.parametrize("design", [gaussian(np.array([0.5, 0, 2])), tabulated(table(7, 2), False, True)])
+@pytest.mark.parametrize(
+    "design", [Gaussian(*spectrum({"eigenvalues": [0.5, 0, 2]})), tabulated(table(7, 2), False, True)]
+)
 def test_training_rows_have_the_second_moment_of_the_design(design):
     z = np.concatenate([design.draw((0, 0), block)[0] for block in range(200)])
     products = z[:, :, None] * z[:, None, :]

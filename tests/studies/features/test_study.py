@@ -196,7 +196,8 @@ def test_a_cell_does_not_depend_on_its_batch():
 def test_memory_grows_with_the_width_far_more_slowly_than_the_features():
     def peak(m):
         tracemalloc.start()
-        FeaturesModel(Draws(2, m, "relu", 0, "gaussian", 1024, 0, {}), 3, N).constants("principal")
+        model = FeaturesModel(Draws(2, m, "relu", 0, "gaussian", 1024, 0, {}), 3, N)
+        assert all(np.isfinite(value()) for value in model.constants("principal").values())
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+import xarray as xr
 
 from mdlsweep.estimators.catalogue import CATALOGUE, TWO_STAGE
 from mdlsweep.estimators.interface import load
@@ -11,8 +12,10 @@ from mdlsweep.studies.regression.variables import variables
 from mdlsweep.studies.risk.compute import prepare
 from mdlsweep.studies.risk.spec import AXES, KIND, RiskSettings
 from mdlsweep.sweep.config.axes import Axis, whole
+from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.keys.fingerprint import closure
 from tests.studies.risk.batches import INPUTS, cells, evaluate
+from tests.support import sweep
 
 
 @pytest.mark.parametrize("label", CATALOGUE)
@@ -73,3 +76,44 @@ def test_every_variable_lies_on_a_new_axis():
     assert all(
         "new" in v.dims for v in variables(axes, same_truth=(), same_code=(), same_distance=()).values()
     )
+
+
+CODED = {"estimator": ["mdl", "mdl_odd", "least_squares"], "n": 6, "alpha": 2, "seeds": 1}
+NETWORK = CODED | {"d": 2, "target": ["sphere", "tail", "misspecified"]}
+GRIDS = {
+    "risk": NETWORK | {"m": [3, 5, 9], "estimator": ["mdl", "mdl_degree4", "ridge"]},
+    "features": NETWORK | {"m": [3, 5, "inf"], "population": 20, "directions": [2, 6]},
+    "linear": CODED
+    | {
+        "design": {"two": {"eigenvalues": [2, 0, 1]}},
+        "directions": [1, 3],
+        "target": ["sphere", "tail", "response"],
+    },
+}
+
+
+UNDEFINED = {
+    "risk": [{"m": 5, "target": "tail"}, {"m": 5, "estimator": "mdl_degree4"}, {"m": 3}],
+    "features": [{"m": 5, "target": "tail"}, {"directions": 6}, {"m": "inf"}],
+    "linear": [{"target": "response"}, {"directions": 3}],
+}
+
+
+@pytest.mark.parametrize("kind", GRIDS)
+def test_a_value_does_not_depend_on_whether_the_grid_has_a_defined_cell(kind):
+    parts = {f"part{i}": GRIDS[kind] | part | {"kind": kind} for i, part in enumerate(UNDEFINED[kind])}
+    tree = sweep({kind: GRIDS[kind], **parts})
+    whole = tree[kind].to_dataset().drop_vars("reason")
+    for name in parts:
+        part = tree[name].to_dataset().drop_vars("reason")
+        assert (part.status == 2).all() and part.bound.isnull().all()
+        xr.testing.assert_equal(part, whole.sel(part.coords))
+
+
+@pytest.mark.parametrize("kind", ["risk", "linear"])
+def test_just_the_undefined_cells_have_their_own_method(kind):
+    (study,) = parse_config({"results": "unused", "studies": {kind: GRIDS[kind]}}).studies
+    status = sweep({kind: GRIDS[kind]})[kind].status.values
+    for index in np.ndindex(status.shape):
+        methods = study.kind.recipe(study.point(index), study.settings).methods
+        assert ("partly defined regression" in methods) == (status[index] == 2)
