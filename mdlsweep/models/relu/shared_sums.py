@@ -26,7 +26,7 @@ _BLOCK = 1024  # units whose rows are made together, so that BLAS always sees on
 @dataclass
 class _Memory:
     #: The bytes left for `projected`.
-    room: float = MEMO_BYTES
+    room: float
     #: The norms, directions and carried rows of each block of units.
     blocks: list[tuple[np.ndarray, ...]] = field(default_factory=list)
     #: A count of units and the pass's sums over them: for whole tiles, and for the last network.
@@ -36,7 +36,7 @@ class _Memory:
 
 
 def _memory(d: int, seed: int) -> _Memory:
-    return remembered((__name__, d, seed), _Memory)
+    return remembered((__name__, d, seed), lambda: _Memory(MEMO_BYTES))
 
 
 def _carried(W: np.ndarray, U: np.ndarray, draws: np.ndarray) -> np.ndarray:
