@@ -17,15 +17,15 @@ from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.execute.process import ENVIRONMENT
 from mdlsweep.sweep.execute.shard import compute_shard
 from mdlsweep.sweep.plan.planning import make_plan
-from mdlsweep.sweep.plan.shards import draft, freeze
+from mdlsweep.sweep.plan.shards import plan_jobs, write_plan
 
 
 def _compute(keys: dict, results: str) -> tuple[dict, float]:
     """The plan for what a study lacks, and the time that its cells take. A warning fails a cell."""
     config = parse_config({"results": results, "studies": {"study": keys}})
     plan = make_plan(config)
-    run, shards = draft(plan)
-    freeze(plan, run, shards)
+    run, shards = plan_jobs(plan)
+    write_plan(plan, run, shards)
     with warnings.catch_warnings(action="error"):
         start = time.process_time()
         compute_shard(plan.folder, run.name, 0, 0)

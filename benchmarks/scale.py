@@ -8,6 +8,7 @@ from unittest import mock
 
 import numpy as np
 import psutil
+from mdlsweep.sweep.plan.ladders import Ladder
 
 from benchmarks.commands import python, run
 from mdlsweep.statuses import OK
@@ -16,9 +17,8 @@ from mdlsweep.sweep.execute.evaluate import Outcomes
 from mdlsweep.sweep.execute.shard import compute_work, recording
 from mdlsweep.sweep.execute.tasks import Task
 from mdlsweep.sweep.keys.recipes import layout
-from mdlsweep.sweep.plan.chains import Chain
 from mdlsweep.sweep.plan.planning import make_plan
-from mdlsweep.sweep.plan.shards import draft
+from mdlsweep.sweep.plan.shards import plan_jobs
 from mdlsweep.sweep.store.records import Cells, row_type
 from mdlsweep.workflow.installation import CONFIGS
 
@@ -31,7 +31,7 @@ def _fill_store(results: Path, config: dict) -> None:
     values = random.uniform(0.1, 0.9, len(columns["scalars"]))
     with recording(plan.folder, "", [study]) as record:
         for item in plan.work:
-            task = Task((Chain.alone(item),))
+            task = Task((Ladder.alone(item),))
             rows = np.zeros(item.cells, row_type(columns))
             rows["status"], rows["scalars"] = OK, values
             for name in ("risk", "kl", "redundancy"):  # the others must not vary along some axes
@@ -70,7 +70,7 @@ def _driver(folder: Path, tasks: int) -> dict:
 
 def _balance(folder: Path) -> dict:
     plan = make_plan(parse_config(read_config(CONFIGS / "cluster.yaml") | {"results": folder / "cluster"}))
-    loads = [sum(item.seconds for item in shard) for shard in draft(plan)[1]]
+    loads = [sum(item.seconds for item in shard) for shard in plan_jobs(plan)[1]]
     note = f"{len(loads)} shards, {sum(loads) / 3600:,.0f} core-hours, by the cost model"
     return {
         "work": "cluster.yaml: heaviest shard over the mean",

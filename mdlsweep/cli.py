@@ -159,14 +159,14 @@ def verify(
 ) -> None:
     """Recompute a random sample of stored cells, or those named, and compare."""
     from mdlsweep.sweep.maintain.opening import Opened
-    from mdlsweep.sweep.maintain.verify import Request, verify
+    from mdlsweep.sweep.maintain.verify import Options, verify
     from mdlsweep.workflow import driver
 
     if adopt or repair:
         _config(sweep, to_change=True)
     target = Opened.at(sweep, trust) if _is_results(sweep) else _config(sweep)
-    request = Request(sweep, cells, seed, tuple(at or ()), adopt, repair, trust)
-    if repaired := verify(target, request, driver.all_cores()):
+    asked = Options(sweep, cells, seed, tuple(at or ()), adopt, repair, trust)
+    if repaired := verify(target, asked, driver.all_cores()):
         driver.check_cells(driver.run(repaired, driver.all_cores()).folder)
         print("They were computed again, and the cubes and the report are rebuilt.")
 

@@ -20,7 +20,7 @@ from mdlsweep.errors import SweepError
 from mdlsweep.files import write_atomically
 from mdlsweep.plugins import Function, find
 from mdlsweep.statuses import MISSING
-from mdlsweep.sweep.config.studies import Config, StudyConfig, claim_folder
+from mdlsweep.sweep.config.studies import Config, StudyConfig, record_owner
 from mdlsweep.sweep.cubes import integrity
 from mdlsweep.sweep.keys.fingerprint import digest
 from mdlsweep.sweep.keys.methods import difference
@@ -29,7 +29,7 @@ from mdlsweep.sweep.keys.running_code import check_own_code
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.plan.planning import Plan, make_plan
 from mdlsweep.sweep.plan.resources import all_cores
-from mdlsweep.sweep.plan.shards import FrozenRun, draft, freeze
+from mdlsweep.sweep.plan.shards import PlannedRun, plan_jobs, write_plan
 from mdlsweep.sweep.plan.timings import Timings
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.manifest import read_manifest
@@ -48,16 +48,16 @@ def outdated(plan: Plan) -> list[str]:
 
 
 @contextmanager
-def started(config: Config, sharded: bool, elsewhere: bool = False) -> Iterator[tuple[Plan, FrozenRun]]:
-    """Hold the results folder, with a new plan frozen in it for the other steps to read."""
+def started(config: Config, sharded: bool, elsewhere: bool = False) -> Iterator[tuple[Plan, PlannedRun]]:
+    """Hold the results folder, with a new plan written in it for the other steps to read."""
     folder = Folder(config.results)
     with folder.locked():
         plan = make_plan(config, elsewhere)
-        frozen, shards = draft(plan, sharded)
-        freeze(plan, frozen, shards)
-        claim_folder(config)
+        planned, shards = plan_jobs(plan, sharded)
+        write_plan(plan, planned, shards)
+        record_owner(config)
         write_atomically(folder.outdated, [json.dumps(outdated(plan)).encode()])
-        yield plan, frozen
+        yield plan, planned
 
 
 def change_since_last_run(config: Config) -> str:
@@ -177,10 +177,10 @@ def has_finished(plan: Plan) -> bool:
     return built and report_is_current(plan.config)
 
 
-def record_duration(plan: Plan, frozen: FrozenRun, began: float) -> None:
+def record_duration(plan: Plan, planned: PlannedRun, began: float) -> None:
     """`plan` learns from a finished run on this machine what is spent beyond the cells."""
-    if frozen.shards == 1:
-        Timings.record_run(plan.folder, frozen.name, time.time() - began)
+    if planned.shards == 1:
+        Timings.record_run(plan.folder, planned.name, time.time() - began)
 
 
 def print_findings(plan: Plan) -> None:
@@ -206,10 +206,10 @@ def run(config: Config, cores: int | None, client: "Client | None" = None, repor
 
     began, cores = time.time(), all_cores() if cores is None else cores
     cores = min(cores, config.run.cpus or cores)
-    with started(config, sharded=False, elsewhere=client is not None) as (plan, frozen):
+    with started(config, sharded=False, elsewhere=client is not None) as (plan, planned):
         folder = plan.folder
-        if frozen.shards:
-            compute_shard(folder, frozen.name, 0, client or frozen.scheduler or cores)
+        if planned.shards:
+            compute_shard(folder, planned.name, 0, client or planned.scheduler or cores)
         for name in stage_cubes(folder, cores):
             folder.staged(name).rename(folder.cube(name))
         if not report_is_current(config):
@@ -217,7 +217,7 @@ def run(config: Config, cores: int | None, client: "Client | None" = None, repor
             if report:
                 build_report(folder, max(1, cores), config.studies)
         if report and has_finished(plan):
-            record_duration(plan, frozen, began)
+            record_duration(plan, planned, began)
     return plan
 
 

@@ -21,13 +21,13 @@ def _watch(abandoned: Callable[[], bool]) -> None:
 
 
 def _take_step(options: argparse.Namespace) -> None:
-    from mdlsweep.sweep.plan.shards import FrozenRun
+    from mdlsweep.sweep.plan.shards import PlannedRun
     from mdlsweep.sweep.store.folder import Folder
     from mdlsweep.workflow import driver
 
     on_stop(stop_now)
     folder = Folder(options.results)
-    run = FrozenRun.read(folder)
+    run = PlannedRun.read(folder)
     threading.Thread(target=_watch, args=(lambda: run.is_abandoned(folder),), daemon=True).start()
     if options.step == "compute":
         from mdlsweep.sweep.execute.shard import compute_shard

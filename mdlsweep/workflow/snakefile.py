@@ -31,7 +31,7 @@ from mdlsweep.sweep.config.studies import from_file, parse_config, read_config, 
 from mdlsweep.sweep.config.yaml_file import read_yaml
 from mdlsweep.sweep.plan.planning import Plan, make_plan
 from mdlsweep.sweep.plan.resources import Request
-from mdlsweep.sweep.plan.shards import FrozenRun, draft
+from mdlsweep.sweep.plan.shards import PlannedRun, plan_jobs
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.workflow import driver, process
 from mdlsweep.workflow.installation import CONFIGS, job_command
@@ -113,7 +113,7 @@ class Sweep:
 
     Snakemake's own tests of freshness, by times and by `.snakemake/`, can pass an outdated cube. So the
     driver plans from the store and the cubes, and forces the jobs that the plan calls for. Cluster jobs
-    only read what the driver froze.
+    only read the plan that the driver wrote.
     """
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
@@ -151,11 +151,11 @@ class Sweep:
         return default
 
     @cached_property
-    def _run(self) -> FrozenRun:
+    def _run(self) -> PlannedRun:
         """The run, planned when Snakemake first asks for a job's inputs: only then is its purpose known."""
         with _refusing():
             if self._session.is_job:
-                return FrozenRun.read(self._folder)
+                return PlannedRun.read(self._folder)
             if not self._session.shares_disk:
                 raise SweepError(
                     "jobs must see the results folder on a disk that they share, so Snakemake's storage "
@@ -164,13 +164,13 @@ class Sweep:
             if self._session.executes:
                 plan, run = self._start()
             else:
-                run, _ = draft(plan := make_plan(self._config))
+                run, _ = plan_jobs(plan := make_plan(self._config))
             self._outdated = [self.cube.format(study=name) for name in driver.outdated(plan)]
             if self._outdated or not driver.report_is_current(self._config):
                 self._session.force([*self._outdated, self.report])
         return run
 
-    def _start(self) -> tuple[Plan, FrozenRun]:
+    def _start(self) -> tuple[Plan, PlannedRun]:
         folder, held = self._folder, ExitStack()
         if not self._session.local_cores:
             _refuse_path(folder.root.absolute(), SHELL_SYNTAX, "a cluster executor")
@@ -180,12 +180,12 @@ class Sweep:
         process.print_any_text()
         _redate(map(folder.cube, self.studies))
         if not self._session.is_module:  # the user may edit their file while jobs wait in a queue
-            frozen = folder.runs.absolute() / run.name / "config.json"
-            write_atomically(frozen, [json.dumps(self._raw, default=str).encode()])
-            self._session.config_files[:] = [frozen]
+            snapshot = folder.runs.absolute() / run.name / "config.json"
+            write_atomically(snapshot, [json.dumps(self._raw, default=str).encode()])
+            self._session.config_files[:] = [snapshot]
         return plan, run
 
-    def _conclude(self, plan: Plan, run: FrozenRun) -> None:
+    def _conclude(self, plan: Plan, run: PlannedRun) -> None:
         with suppress(SweepError):  # say, a plugin is being edited; the run's own status stands
             if driver.has_finished(plan):
                 driver.print_findings(plan)

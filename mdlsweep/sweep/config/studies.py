@@ -317,7 +317,7 @@ def from_file(raw: Mapping[str, Any], path: Path) -> dict[str, Any]:
     return {**raw, "results": results, "config_file": str(path)}
 
 
-def claim_folder(config: Config) -> None:
+def record_owner(config: Config) -> None:
     """Note which file a run was of, for `from_file`."""
     if config.file:
         path = os.path.relpath(config.file.resolve(), config.results.resolve())

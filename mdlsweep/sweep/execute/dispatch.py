@@ -25,8 +25,8 @@ from mdlsweep.sweep.execute.process import spell_status
 from mdlsweep.sweep.execute.progress import Progress
 from mdlsweep.sweep.execute.tasks import Task, TaskQueue
 from mdlsweep.sweep.execute.worker import News
-from mdlsweep.sweep.plan.batches import Work
-from mdlsweep.sweep.plan.chains import Chain
+from mdlsweep.sweep.plan.batches import Batch
+from mdlsweep.sweep.plan.ladders import Ladder
 from mdlsweep.sweep.plan.resources import IDLE_BYTES, check_memory
 from mdlsweep.sweep.plan.timings import Timings
 
@@ -76,7 +76,7 @@ def _accept(news: News) -> None:
         raise SweepError(f"{news['refusal']}. Give every worker the driver's mdlsweep, and restart it.")
 
 
-def _check_workers(work: Sequence[Work], limits: Mapping[str, tuple[int, float]]) -> None:
+def _check_workers(work: Sequence[Batch], limits: Mapping[str, tuple[int, float]]) -> None:
     if limits:
         check_memory(work, USABLE * max(size for _, size in limits.values()), "the largest worker can use")
 
@@ -239,15 +239,15 @@ class Dispatcher:
             self._blame(flight, max(number, 0), how, killed, tasks)
         if "too large" not in news:
             self._give_back(flight, flight.received, tasks)
-        elif any(len(chain.work) > 1 for chain in task.chains):  # its parts need less memory apart
-            self._ahead.extend(replace(task, chains=(Chain.alone(item),)) for item in task.work)
+        elif any(len(ladder.work) > 1 for ladder in task.ladders):  # its parts need less memory apart
+            self._ahead.extend(replace(task, ladders=(Ladder.alone(item),)) for item in task.work)
         else:
             self._limits = worker_limits(self.client)
             _check_workers(task.work, self._limits)
             needed = (task.bytes + IDLE_BYTES) / USABLE
             self._submit(task, [at for at, (_, size) in self._limits.items() if size >= needed] or None)
 
-    def compute(self, work: Sequence[Work], timings: Timings) -> None:
+    def compute(self, work: Sequence[Batch], timings: Timings) -> None:
         _check_workers(work, self._limits)
         tasks, polled = TaskQueue(work, timings, self.threads), time.monotonic()
         self._fill(tasks)

@@ -113,7 +113,7 @@ def one_thread() -> AbstractContextManager[Any]:
 def _cells(payload: Payload, inputs: Mapping[str, Any]) -> Generator[tuple[str, Callable[[], Values]]]:
     """Each cell's study, and a call that computes it. A batch is prepared when first needed."""
     modules = {name: import_module(study["module"]) for name, study in payload["studies"].items()}
-    for draws, batches in payload["chains"]:
+    for draws, batches in payload["ladders"]:
         for draw in draws:
             with remembering() if len(batches) > 1 else nullcontext():
                 for study, cells in batches:

@@ -21,7 +21,7 @@ from mdlsweep.sweep.keys.fingerprint import closure
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.keys.running_code import check_own_code
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.plan.batches import Work
+from mdlsweep.sweep.plan.batches import Batch
 from mdlsweep.sweep.plan.resources import local_workers
 from mdlsweep.sweep.plan.shards import Shard, segment_prefix
 from mdlsweep.sweep.plan.timings import Timings
@@ -49,8 +49,8 @@ def _inputs(study: Study) -> dict[str, Any]:
 
 @contextmanager
 def _computing(
-    work: Sequence[Work], record: Record, where: "Where", timings: Timings, progress: Progress
-) -> Iterator[Callable[[Sequence[Work]], None]]:
+    work: Sequence[Batch], record: Record, where: "Where", timings: Timings, progress: Progress
+) -> Iterator[Callable[[Sequence[Batch]], None]]:
     """A function that computes work of the same studies as `work`, which says how much to expect."""
     studies = {item.study.name: item.study for item in work}
     code = closure([worker.__name__, "mdlsweep.sweep.execute.evaluate"])
@@ -64,7 +64,7 @@ def _computing(
             failed += int((computed.cells.rows["status"] == FAILED).sum())
         progress.advance(len(outcomes.seconds), failed, float(np.nansum(outcomes.seconds)), outcomes.set_up)
 
-    def here(work: Sequence[Work]) -> None:
+    def here(work: Sequence[Batch]) -> None:
         tasks = TaskQueue(work, timings, workers=1)
         with one_thread():
             while task := tasks.take(workers=1):
@@ -96,7 +96,7 @@ def _computing(
             yield lambda work: dispatcher.compute(work, timings)
 
 
-def compute_work(work: Sequence[Work], record: Record, where: "Where") -> None:
+def compute_work(work: Sequence[Batch], record: Record, where: "Where") -> None:
     with _computing(work, record, where, Timings(), Progress(quiet=True)) as compute:
         compute(work)
 

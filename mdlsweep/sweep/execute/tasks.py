@@ -12,15 +12,15 @@ import numpy as np
 from mdlsweep.sweep.execute.evaluate import Outcomes, Payload
 from mdlsweep.sweep.keys.recipes import layout
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.plan.batches import SPLIT_SECONDS, Work
-from mdlsweep.sweep.plan.chains import Chain, link
+from mdlsweep.sweep.plan.batches import SPLIT_SECONDS, Batch
+from mdlsweep.sweep.plan.ladders import Ladder, link
 from mdlsweep.sweep.plan.timings import Timings
 from mdlsweep.sweep.store.records import Cells, Layout
 
 #: Tasks are long enough that scheduling is cheap, and short enough that workers finish together.
 SHORTEST, LONGEST = 0.2, 10.0
 TASKS_PER_WORKER, MOST_CELLS = 25, 20_000
-#: A chain's seeds are taken in this many rounds, unless a round would be shorter than this.
+#: A ladder's seeds are taken in this many rounds, unless a round would be shorter than this.
 ROUNDS, SHORTEST_ROUND = 32, 0.02
 
 
@@ -38,14 +38,14 @@ Record = Callable[[Computed], None]
 
 @dataclass(frozen=True)
 class Task:
-    """Its cells are numbered in the order of computing: by chain, then by seed, then by batch."""
+    """Its cells are numbered in the order of computing: by ladder, then by seed, then by batch."""
 
-    chains: tuple[Chain, ...]
+    ladders: tuple[Ladder, ...]
     deaths: int = 0  # of the processes that tried it
 
     @property
-    def work(self) -> list[Work]:
-        return [item for chain in self.chains for item in chain.work]
+    def work(self) -> list[Batch]:
+        return [item for ladder in self.ladders for item in ladder.work]
 
     @property
     def studies(self) -> dict[str, Study]:
@@ -53,38 +53,38 @@ class Task:
 
     @cached_property
     def seconds(self) -> float:
-        return sum(chain.seconds for chain in self.chains)
+        return sum(ladder.seconds for ladder in self.ladders)
 
     @property
     def bytes(self) -> float:
-        return max(chain.cost.bytes for chain in self.chains)
+        return max(ladder.cost.bytes for ladder in self.ladders)
 
     @cached_property
     def places(self) -> np.ndarray:
         """Where each cell stands in its study's flattened grid."""
-        blocks = (np.hstack([item.every_place() for item in chain.work]) for chain in self.chains)
+        blocks = (np.hstack([item.every_place() for item in ladder.work]) for ladder in self.ladders)
         return np.concatenate([block.ravel() for block in blocks])
 
-    def _numbers(self) -> Iterator[tuple[Chain, list[np.ndarray]]]:
-        """Each chain with, for each of its batches, the numbers of its cells in a row for each seed."""
+    def _numbers(self) -> Iterator[tuple[Ladder, list[np.ndarray]]]:
+        """Each ladder with, for each of its batches, the numbers of its cells in a row for each seed."""
         start = 0
-        for chain in self.chains:
-            ends = np.cumsum([len(item.places) for item in chain.work])
-            numbers = start + np.arange(chain.seeds * ends[-1]).reshape(chain.seeds, -1)
-            yield chain, np.split(numbers, ends[:-1], axis=1)
+        for ladder in self.ladders:
+            ends = np.cumsum([len(item.places) for item in ladder.work])
+            numbers = start + np.arange(ladder.seeds * ends[-1]).reshape(ladder.seeds, -1)
+            yield ladder, np.split(numbers, ends[:-1], axis=1)
             start += numbers.size
 
-    def between(self, start: int, stop: int) -> list[Chain]:
-        """The chains of the cells numbered from `start` up to `stop`."""
+    def between(self, start: int, stop: int) -> list[Ladder]:
+        """The ladders of the cells numbered from `start` up to `stop`."""
         found = []
-        for chain, numbers in self._numbers():
+        for ladder, numbers in self._numbers():
             inside = [(start <= own) & (own < stop) for own in numbers]
             whole = np.hstack(inside).all(axis=1)
             if len(seeds := np.flatnonzero(whole)):
-                found.append(chain.of_seeds(slice(seeds[0], seeds[-1] + 1)))
-            for item, mask in zip(chain.work, inside, strict=True):
+                found.append(ladder.of_seeds(slice(seeds[0], seeds[-1] + 1)))
+            for item, mask in zip(ladder.work, inside, strict=True):
                 for row in np.flatnonzero(mask.any(axis=1) & ~whole):
-                    found.append(Chain.alone(replace(item, seeds=item.seeds[row : row + 1]).part(mask[row])))
+                    found.append(Ladder.alone(replace(item, seeds=item.seeds[row : row + 1]).part(mask[row])))
         return found
 
     def payload(self) -> Payload:
@@ -92,19 +92,19 @@ class Task:
             name: {"module": study.config.module("compute"), "layout": layout(study.config)}
             for name, study in self.studies.items()
         }
-        chains = []
-        for chain in self.chains:
-            seeds = chain.work[0].study.config.grid.get("seed")
-            draws = [{"seed": seeds[i]} if seeds else {} for i in chain.work[0].seeds.tolist()]
-            batches = [(w.study.name, list(map(w.study.cell, w.index().tolist()))) for w in chain.work]
-            chains.append((draws, batches))
-        return {"studies": studies, "chains": chains}
+        ladders = []
+        for ladder in self.ladders:
+            seeds = ladder.work[0].study.config.grid.get("seed")
+            draws = [{"seed": seeds[i]} if seeds else {} for i in ladder.work[0].seeds.tolist()]
+            batches = [(w.study.name, list(map(w.study.cell, w.index().tolist()))) for w in ladder.work]
+            ladders.append((draws, batches))
+        return {"studies": studies, "ladders": ladders}
 
     def stops(self) -> list[int]:
         """Where the task can end early and repeat little work: after a seed, or after users' code."""
         found = []
-        for chain, numbers in self._numbers():
-            found += [own[:, item.users].ravel() for item, own in zip(chain.work, numbers, strict=True)]
+        for ladder, numbers in self._numbers():
+            found += [own[:, item.users].ravel() for item, own in zip(ladder.work, numbers, strict=True)]
             found.append(numbers[-1][:, -1])
         return list(np.unique(np.concatenate(found) + 1).tolist())
 
@@ -116,60 +116,60 @@ class Task:
             cells.rows["recipe"] = study.recipe_codes[index]
             yield Computed(study, columns, cells, outcomes.environment)
 
-    def measured(self, outcomes: Outcomes) -> Iterator[tuple[Work, float, np.ndarray]]:
+    def measured(self, outcomes: Outcomes) -> Iterator[tuple[Batch, float, np.ndarray]]:
         """The arguments of `Timings.learn`, for each batch."""
         seconds = np.full(len(self.places), np.nan)
         seconds[outcomes.start : outcomes.stop] = outcomes.seconds
-        for chain, numbers in self._numbers():
-            yield from zip(chain.work, chain.counted, (seconds[own] for own in numbers), strict=True)
+        for ladder, numbers in self._numbers():
+            yield from zip(ladder.work, ladder.counted, (seconds[own] for own in numbers), strict=True)
 
 
 class TaskQueue:
     """The work that no worker has yet. Each task is made when it is needed, by the latest measured times.
 
-    The seeds of all chains advance together, so that a sweep which is stopped is a smaller, even sweep.
+    The seeds of all ladders advance together, so that a sweep which is stopped is a smaller, even sweep.
     """
 
-    def __init__(self, work: Iterable[Work], timings: Timings, workers: int) -> None:
+    def __init__(self, work: Iterable[Batch], timings: Timings, workers: int) -> None:
         self.timings = timings
         self.seconds = self._taken = 0.0
-        self._heap: list[tuple[float, float, int, Chain]] = []
+        self._heap: list[tuple[float, float, int, Ladder]] = []
         self._order = itertools.count()
         self.add(link(list(map(timings.corrected, work)), workers))
 
-    def add(self, chains: Iterable[Chain]) -> None:
-        for chain in chains:
-            first = chain.work[0]
+    def add(self, ladders: Iterable[Ladder]) -> None:
+        for ladder in ladders:
+            first = ladder.work[0]
             progress = first.seeds[0] / len(first.study.config.grid.get("seed", [0]))
-            heapq.heappush(self._heap, (progress, -chain.cost.seconds, next(self._order), chain))
-            self.seconds += chain.seconds
+            heapq.heappush(self._heap, (progress, -ladder.cost.seconds, next(self._order), ladder))
+            self.seconds += ladder.seconds
 
-    def _pop(self) -> Chain:
-        *_, chain = heapq.heappop(self._heap)
-        self.seconds = self.seconds - chain.seconds if self._heap else 0.0
-        return Chain(tuple(map(self.timings.corrected, chain.work)), chain.counted)
+    def _pop(self) -> Ladder:
+        *_, ladder = heapq.heappop(self._heap)
+        self.seconds = self.seconds - ladder.seconds if self._heap else 0.0
+        return Ladder(tuple(map(self.timings.corrected, ladder.work)), ladder.counted)
 
-    def _piece(self, workers: int, room: float) -> tuple[Chain, float]:
-        """The next seeds of the chain that is furthest behind, and how long a task should now be."""
-        chain = self._pop()
-        left, each = self.seconds + chain.seconds, chain.cost.seconds
+    def _piece(self, workers: int, room: float) -> tuple[Ladder, float]:
+        """The next seeds of the ladder that is furthest behind, and how long a task should now be."""
+        ladder = self._pop()
+        left, each = self.seconds + ladder.seconds, ladder.cost.seconds
         even = (left + self._taken) / (TASKS_PER_WORKER * workers)
         target = min(max(even, SHORTEST), LONGEST, left / workers)
         round_size = max(
-            len(chain.work[0].study.config.grid.get("seed", [0])) / ROUNDS, SHORTEST_ROUND / each
+            len(ladder.work[0].study.config.grid.get("seed", [0])) / ROUNDS, SHORTEST_ROUND / each
         )
-        width = sum(len(item.places) for item in chain.work)
+        width = sum(len(item.places) for item in ladder.work)
         size = max(1, int(min(round_size, target / each, room / width)))
-        if size < chain.seeds:
-            self.add([chain.of_seeds(slice(size, None))])
+        if size < ladder.seeds:
+            self.add([ladder.of_seeds(slice(size, None))])
         coarse = max(1, min(SPLIT_SECONDS, (left + self._taken) / (2 * workers)))
-        piece, *rest = chain.of_seeds(slice(size)).split(target, coarse, MOST_CELLS)
+        piece, *rest = ladder.of_seeds(slice(size)).split(target, coarse, MOST_CELLS)
         self.add(rest)
         self._taken += piece.seconds
         return piece, target
 
     def take(self, workers: int) -> Task | None:
-        pieces: list[Chain] = []
+        pieces: list[Ladder] = []
         seconds, cells, target = 0.0, 0, np.inf
         while self._heap and seconds < target / 2 and cells < MOST_CELLS:
             piece, target = self._piece(workers, MOST_CELLS - cells)

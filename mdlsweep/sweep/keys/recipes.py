@@ -17,7 +17,7 @@ MAX_VALUES = 500_000_000  # in one variable of a cube
 
 @dataclass(frozen=True)
 class Keys:
-    """A study's keys in the form that a frozen plan keeps, so that today's code is not needed to read it."""
+    """A study's keys in the form that the manifest keeps, so that today's code is not needed to read it."""
 
     config: dict[str, Any]  # the study's, resolved
     labels: dict[str, list[str]]  # for each axis of labels, the digest of what each stands for

@@ -23,7 +23,7 @@ from mdlsweep.sweep.maintain.comparison import (
     stored_results,
     tolerances,
 )
-from mdlsweep.sweep.plan.batches import find_work
+from mdlsweep.sweep.plan.batches import find_batches
 from mdlsweep.sweep.plan.shards import new_run_name
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.lookup import Match
@@ -141,7 +141,7 @@ def recompute(checks: Sequence[tuple[Check, np.ndarray]], folder: Folder, where:
         chosen[check.study.locate(check.study.coordinate_codes(np.argwhere(mask)))[1]] = True  # first places
         results = (item for match in check.results(folder, chosen) for item in stored_results(match))
         stored[check.study.name] = check, dict(results)
-        work += find_work(check.study, chosen & (check.source != 0))
+        work += find_batches(check.study, chosen & (check.source != 0))
 
     def compare(computed: Computed) -> None:
         check, results = stored[computed.study.name]

@@ -33,10 +33,10 @@ from mdlsweep.sweep.maintain.comparison import (
     stored_results,
     tolerances,
 )
-from mdlsweep.sweep.plan.batches import find_work
+from mdlsweep.sweep.plan.batches import find_batches
 from mdlsweep.sweep.plan.shards import new_run_name
 from mdlsweep.sweep.store.folder import Folder
-from mdlsweep.sweep.store.lookup import is_done, survey
+from mdlsweep.sweep.store.lookup import is_done, take_inventory
 from mdlsweep.sweep.store.segments import keep_only, segments
 
 HERE = Folder(Path())
@@ -60,7 +60,7 @@ def fingerprints(configs: Sequence[StudyConfig], lock: Lock) -> dict[str, list[s
 
 
 def unstored(study: Study) -> np.ndarray:
-    status = survey(study, segments(HERE.store, study.config.kind_name)).status
+    status = take_inventory(study, segments(HERE.store, study.config.kind_name)).status
     return ~is_done(status) & ~study.repeats
 
 
@@ -94,7 +94,7 @@ class _Evidence:
                         self.against.append((methods, f"{cell}: {'; '.join(list(texts.values())[:3])}"))
 
         every = np.broadcast_to(~study.repeats, study.config.shape)
-        compute_work(find_work(key_study(study.config), every), compare, 0)
+        compute_work(find_batches(key_study(study.config), every), compare, 0)
 
 
 def judge(configs: Sequence[StudyConfig], old: Lock) -> tuple[Lock, dict[str, list[str]]]:
@@ -131,7 +131,7 @@ def judge(configs: Sequence[StudyConfig], old: Lock) -> tuple[Lock, dict[str, li
 def renew_references(studies: Sequence[Study]) -> None:
     """Store the cells that are not yet stored under these keys, and drop all others."""
     for study in studies:
-        if work := find_work(study, unstored(study)):
+        if work := find_batches(study, unstored(study)):
             with recording(HERE, f"{new_run_name()}-", [study]) as record:
                 compute_work(work, record, 0)
     used = {

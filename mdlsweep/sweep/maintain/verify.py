@@ -20,7 +20,7 @@ from mdlsweep.sweep.store.manifest import read_manifest
 
 
 @dataclass(frozen=True)
-class Request:
+class Options:
     """The command's arguments."""
 
     sweep: Path
@@ -92,60 +92,60 @@ def _open(opened: Opened, texts: Sequence[str]) -> tuple[Config, list[str]]:
     return Config(opened.folder.root, tuple(configs), Run()), notes
 
 
-def _choose(checks: Sequence[Check], request: Request) -> list[np.ndarray]:
+def _choose(checks: Sequence[Check], options: Options) -> list[np.ndarray]:
     """The cells to compute. Each change of code is spanned, and for a repair each recipe is."""
-    random = np.random.default_rng(request.seed)
-    chosen = [sample(check, 0 if request.at else request.cells, random) for check in checks]
-    places = _read_places(request.at, [check.study.config for check in checks]) if checks else []
-    for i, text in enumerate(request.at):
+    random = np.random.default_rng(options.seed)
+    chosen = [sample(check, 0 if options.at else options.cells, random) for check in checks]
+    places = _read_places(options.at, [check.study.config for check in checks]) if checks else []
+    for i, text in enumerate(options.at):
         named = [_named(c.study.config, places[i]) & c.study.fill_repeats(c.source != 0) for c in checks]
         if not any(map(np.any, named)):
             raise SweepError(f"--at: no cell is stored at {text}")
         chosen = list(map(np.logical_or, chosen, named))
     for check, mask in zip(checks, chosen, strict=True):
-        if request.repair or not request.at:
-            mask |= spanning(check, check.outdated | request.repair, random)
+        if options.repair or not options.at:
+            mask |= spanning(check, check.outdated | options.repair, random)
     return chosen
 
 
-def verify(target: Config | Opened, request: Request, cores: int) -> Config | None:
+def verify(target: Config | Opened, options: Options, cores: int) -> Config | None:
     """Print what is found. If cells were set aside for repair, give the config whose run replaces them."""
-    if request.adopt and request.at:
+    if options.adopt and options.at:
         raise SweepError("--adopt needs a sample that spans the grid, so it cannot go with --at")
-    request = replace(request, seed=secrets.randbelow(10**6) if request.seed is None else request.seed)
-    asked = () if request.repair else request.at
+    options = replace(options, seed=secrets.randbelow(10**6) if options.seed is None else options.seed)
+    asked = () if options.repair else options.at
     config, notes = (target, []) if isinstance(target, Config) else _open(target, asked)
-    if request.repair and notes:
+    if options.repair and notes:
         raise SweepError(f"--repair runs the whole sweep, which cannot be done here. {notes[0]}")
     folder = Folder(config.results)
     read_manifest(folder)
-    with folder.locked() if request.adopt or request.repair else nullcontext():
+    with folder.locked() if options.adopt or options.repair else nullcontext():
         checks = [Check.of(key_study(study), folder) for study in config.studies]
         recompute(
-            list(zip(checks, _choose(checks, request), strict=True)), folder, config.run.scheduler or cores
+            list(zip(checks, _choose(checks, options), strict=True)), folder, config.run.scheduler or cores
         )
         for check in checks:
-            if check.sampled or not request.at:
+            if check.sampled or not options.at:
                 print(check.describe())
-            if (outdated := check.outdated.sum()) and not (check.problems or request.at):
-                if request.adopt:
+            if (outdated := check.outdated.sum()) and not (check.problems or options.at):
+                if options.adopt:
                     adopt(check, folder)
                     print(f"  adopted {outdated:,} cells of older code; run the sweep to rebuild the cube")
                 else:
                     print(f"  {outdated:,} cells are of older code; --adopt would reuse them")
         wrong = [check for check in checks if check.wrong]
-        if wrong and request.repair:
+        if wrong and options.repair:
             count = sum(set_aside(check, folder) for check in wrong)
             print(f"Moved {count:,} cells, which disagree or may share the cause, to {folder.quarantine}")
             return config
     if not any(check.sampled for check in checks):
         raise SweepError("\n".join(notes) or f"{folder.root} holds no cell of this config to verify")
-    for note in () if request.at else notes:
+    for note in () if options.at else notes:
         print(note)
     if wrong:
         raise SweepError(
             "stored cells disagree with today's code. To recompute them, and all that may share the cause:\n"
-            f"  {request.repairing()}"
+            f"  {options.repairing()}"
         )
     if any(check.problems for check in checks):
         raise SweepError("cells of older code disagree with today's; `mdlsweep run` computes them anew")

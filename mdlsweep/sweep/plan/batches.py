@@ -30,8 +30,8 @@ def _positions(study: Study, places: np.ndarray, axis: str) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Work:
-    """A batch, which is a set of cells that share work, to be computed for each of several seeds."""
+class Batch:
+    """A set of cells that share work, to be computed for each of several seeds."""
 
     study: Study
     #: Where each cell of the first seed stands in the flattened grid, in the order of computing.
@@ -47,7 +47,7 @@ class Work:
     users_seconds: float = 0.0
 
     @classmethod
-    def of(cls, study: Study, places: np.ndarray, seeds: np.ndarray) -> "Work":
+    def of(cls, study: Study, places: np.ndarray, seeds: np.ndarray) -> "Batch":
         first = study.point(np.unravel_index(places[0], study.config.shape))
         grid: Grid = {axis: [value] for axis, value in first.items() if axis != "seed"}
         for axis in study.config.kind.shared if len(places) > 1 else ():
@@ -89,13 +89,13 @@ class Work:
     def describe(self) -> str:
         return spell_point({axis: values[-1] for axis, values in self.grid.items()})
 
-    def part(self, which: Any) -> "Work":
+    def part(self, which: Any) -> "Batch":
         """Some of the cells, for the same seeds."""
-        part = Work.of(self.study, self.places[which], self.seeds)
+        part = Batch.of(self.study, self.places[which], self.seeds)
         share = self.users_seconds and self.users[which].sum() / self.users.sum()
         return replace(part, factor=self.factor, users_seconds=share * self.users_seconds)
 
-    def split(self, seconds: float, cells: float = math.inf) -> list["Work"]:
+    def split(self, seconds: float, cells: float = math.inf) -> list["Batch"]:
         """Parts of at most that time and size for one seed, as far as that repeats little shared work."""
         if self.seconds <= seconds and len(self.places) <= cells:
             return [self]
@@ -134,7 +134,7 @@ def unshared_axes(study: Study) -> list[str]:
     return [axis for axis in study.config.grid if axis not in ("seed", *study.config.kind.shared)]
 
 
-def find_work(study: Study, todo: np.ndarray) -> list[Work]:
+def find_batches(study: Study, todo: np.ndarray) -> list[Batch]:
     """The work that computes the cells where `todo` is true."""
     names, shared, apart = list(study.config.grid), study.config.kind.shared, unshared_axes(study)
     order = [names.index(axis) for axis in (*apart, "seed", *shared) if axis in names]
@@ -145,11 +145,11 @@ def find_work(study: Study, todo: np.ndarray) -> list[Work]:
             part
             for group in np.flatnonzero(blocks.any(axis=(1, 2)))
             for mask, seeds in patterns(blocks[group])
-            for part in Work.of(study, inner[mask] + outer[group], seeds).split(SPLIT_SECONDS)
+            for part in Batch.of(study, inner[mask] + outer[group], seeds).split(SPLIT_SECONDS)
         ]
 
 
-def single_cell(study: Study, index: Sequence[int]) -> Work:
+def single_cell(study: Study, index: Sequence[int]) -> Batch:
     at = dict(zip(study.config.grid, index, strict=True))
     seed, steps = at.pop("seed", 0), strides(study)
-    return Work.of(study, np.array([sum(steps[axis] * i for axis, i in at.items())]), np.array([seed]))
+    return Batch.of(study, np.array([sum(steps[axis] * i for axis, i in at.items())]), np.array([seed]))

@@ -11,11 +11,11 @@ from rich.table import Column, Table
 from mdlsweep.sweep.config.axes import spell_point
 from mdlsweep.sweep.plan.planning import Plan
 from mdlsweep.sweep.plan.resources import all_cores, useful_workers
-from mdlsweep.sweep.plan.shards import draft
+from mdlsweep.sweep.plan.shards import plan_jobs
 
 
 def overview(plan: Plan) -> dict[str, Any]:
-    run, shards = draft(plan)
+    run, shards = plan_jobs(plan)
     studies, start_up = plan.summaries(), plan.timings.start_up()
     cores = useful_workers(plan.work, min(all_cores(), plan.config.run.cpus or all_cores()))
     longest = max((item.seconds for item in plan.work if not item.users_seconds), default=0)
@@ -27,8 +27,8 @@ def overview(plan: Plan) -> dict[str, Any]:
         "results": str(plan.config.results),
         "studies": studies,
         "shards": [
-            {"cpu_seconds": sum(chain.seconds for chain in chains), **asdict(run.requests[f"shard {i}"])}
-            for i, chains in enumerate(shards)
+            {"cpu_seconds": sum(ladder.seconds for ladder in ladders), **asdict(run.requests[f"shard {i}"])}
+            for i, ladders in enumerate(shards)
         ],
         "damaged": [str(segment.path) for segment in plan.damaged],
     }

@@ -15,13 +15,13 @@ from mdlsweep.sweep.config.studies import Config
 from mdlsweep.sweep.cubes import integrity
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.plan.batches import Work, find_work
-from mdlsweep.sweep.plan.chains import Chain, link
+from mdlsweep.sweep.plan.batches import Batch, find_batches
+from mdlsweep.sweep.plan.ladders import Ladder, link
 from mdlsweep.sweep.plan.precision import precision_summary, read_seeds
 from mdlsweep.sweep.plan.resources import IDLE_BYTES, check_memory
 from mdlsweep.sweep.plan.timings import Timings
 from mdlsweep.sweep.store.folder import Folder
-from mdlsweep.sweep.store.lookup import is_done, survey
+from mdlsweep.sweep.store.lookup import is_done, take_inventory
 from mdlsweep.sweep.store.manifest import earlier_studies
 from mdlsweep.sweep.store.segments import Segment, segments
 
@@ -38,16 +38,16 @@ class StudyPlan:
     done: int
     failed: int
     reasons: dict[str, int]
-    work: list[Work]
+    work: list[Batch]
     current: bool  # nothing is to do, and the cube shows exactly these cells
     stored: "Stored | None" = None  # with `until`
 
-    def summary(self, chains: Sequence[Chain], timings: Timings) -> dict[str, Any]:
-        """`chains` are the whole plan's, since a study may reuse the work of another."""
+    def summary(self, ladders: Sequence[Ladder], timings: Timings) -> dict[str, Any]:
+        """`ladders` are the whole plan's, since a study may reuse the work of another."""
         own = [
-            (seconds * chain.seeds, chain.cost.bytes)
-            for chain in chains
-            for item, seconds in zip(chain.work, chain.times, strict=True)
+            (seconds * ladder.seeds, ladder.cost.bytes)
+            for ladder in ladders
+            for item, seconds in zip(ladder.work, ladder.times, strict=True)
             if item.study is self.study
         ]
         setup = self.study.setup_seconds if self.work else 0
@@ -77,18 +77,18 @@ class Plan:
         return Folder(self.config.results)
 
     @property
-    def work(self) -> list[Work]:
+    def work(self) -> list[Batch]:
         return [item for study in self.studies for item in study.work]
 
     def summaries(self) -> dict[str, dict[str, Any]]:
-        chains = link(self.work)
-        return {item.study.name: item.summary(chains, self.timings) for item in self.studies}
+        ladders = link(self.work)
+        return {item.study.name: item.summary(ladders, self.timings) for item in self.studies}
 
 
 def _plan_study(
     study: Study, earlier: list[Study], folder: Folder, files: list[Segment], timings: Timings
 ) -> StudyPlan:
-    found, cube = survey(study, files), folder.cube(study.name)
+    found, cube = take_inventory(study, files), folder.cube(study.name)
     if integrity.is_finished(cube, study.keys.digest):
         found.reasons[0] = "lost from the store"
     stored = read_seeds(study, folder) if study.config.until else None
@@ -106,14 +106,14 @@ def _plan_study(
         done=int(is_done(status).sum()),
         failed=int((status == FAILED).sum()),
         reasons=reasons,
-        work=list(map(timings.corrected, find_work(study, todo))) if todo.any() else [],
+        work=list(map(timings.corrected, find_batches(study, todo))) if todo.any() else [],
         current=not reasons
         and integrity.is_current(cube, study.keys.digest, integrity.spell_checksum(found.checksum)),
         stored=stored,
     )
 
 
-def _check_time(work: Sequence[Work]) -> None:
+def _check_time(work: Sequence[Batch]) -> None:
     for item in work:
         if (days := item.seconds / 86_400) > MAX_DAYS:
             raise SweepError(

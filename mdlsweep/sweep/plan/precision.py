@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.plan.batches import Work, places_along, strides, unshared_axes
+from mdlsweep.sweep.plan.batches import Batch, places_along, strides, unshared_axes
 from mdlsweep.sweep.store.folder import Folder
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def _replicates_cost(stored: "Stored", names: Iterable[str]) -> float | None:
     if not shares:
         return None
     largest = places_along(study, config.kind.shared) + places_along(study, unshared_axes(study))[-1]
-    batch = Work.of(study, largest, np.zeros(1, int))
+    batch = Batch.of(study, largest, np.zeros(1, int))
     twice = config.kind.cost({**batch.grid, "replicate": range(2 * count)}, config.settings).seconds
     dearer = twice / batch.cost.seconds if "replicate" in config.kind.shared else 2
     return float(dearer * (1 - min(*shares, 1) / 2))
@@ -58,7 +58,7 @@ def precision_summary(stored: "Stored") -> dict[str, Any]:
     }
 
 
-def deal_points(work: Sequence[Work], shards: int) -> list[list[Work]]:
+def deal_points(work: Sequence[Batch], shards: int) -> list[list[Batch]]:
     """One study's work in shards of balanced cost. Each has whole grid points, to see them stop."""
     if shards == 1 or not work:
         return [list(work)]
@@ -73,7 +73,7 @@ def deal_points(work: Sequence[Work], shards: int) -> list[list[Work]]:
     order = places_along(study, axes)
     owner = np.zeros(study.config.cells, int)
     owner[order] = (np.cumsum(seconds[order]) - seconds[order] / 2) / seconds.sum() * shards
-    dealt: list[list[Work]] = [[] for _ in range(shards)]
+    dealt: list[list[Batch]] = [[] for _ in range(shards)]
     for item, own in zip(work, points, strict=True):
         for shard in np.unique(owner[own]):
             dealt[shard].append(item.part(owner[own] == shard))

@@ -13,8 +13,8 @@ import psutil
 from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config.studies import Run
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.plan.batches import Work
-from mdlsweep.sweep.plan.chains import Chain
+from mdlsweep.sweep.plan.batches import Batch
+from mdlsweep.sweep.plan.ladders import Ladder
 
 IDLE_BYTES = 350e6  # a driver or a worker, with its libraries loaded
 SECONDS_PER_CPU = 600
@@ -42,14 +42,14 @@ def _request(cpus: int, size: float, seconds: float) -> Request:
     return Request(cpus, math.ceil(size / 1e6), START_MINUTES + math.ceil(MARGIN * seconds / 60))
 
 
-def shard_request(chains: Sequence[Chain], run: Run) -> Request:
-    seconds = sum(chain.seconds for chain in chains)
-    longest = max(chain.cost.seconds + chain.work[0].study.setup_seconds for chain in chains)
+def shard_request(ladders: Sequence[Ladder], run: Run) -> Request:
+    seconds = sum(ladder.seconds for ladder in ladders)
+    longest = max(ladder.cost.seconds + ladder.work[0].study.setup_seconds for ladder in ladders)
     if run.scheduler:  # this job only feeds workers, of which there may be just one
-        model = _request(1, 3 * IDLE_BYTES + max(chain.cost.bytes for chain in chains), seconds)
+        model = _request(1, 3 * IDLE_BYTES + max(ladder.cost.bytes for ladder in ladders), seconds)
     else:
         cpus = run.cpus or min(MAX_CPUS, math.ceil(seconds / max(longest, SECONDS_PER_CPU)))
-        sizes = (size for chain in chains for size in [chain.cost.bytes] * min(chain.seeds, cpus))
+        sizes = (size for ladder in ladders for size in [ladder.cost.bytes] * min(ladder.seeds, cpus))
         size = (cpus + 2) * IDLE_BYTES + 1.25 * sum(heapq.nlargest(cpus, sizes))
         model = _request(cpus, size, seconds / cpus + longest)
     megabytes = math.ceil(run.memory_gb * 1000) if run.memory_gb else model.megabytes
@@ -69,7 +69,7 @@ def cube_request(studies: Sequence[Study]) -> Request:
     return _request(1, 3 * IDLE_BYTES + 16 * values, values / 1e6)
 
 
-def check_memory(work: Sequence[Work], limit: float, holder: str) -> None:
+def check_memory(work: Sequence[Batch], limit: float, holder: str) -> None:
     largest = max(work, key=lambda item: item.cost.bytes, default=None)
     if largest and largest.cost.bytes + IDLE_BYTES > limit:
         raise SweepError(
@@ -103,14 +103,14 @@ def all_cores() -> int:
     return int(CPU_COUNT)
 
 
-def useful_workers(work: Sequence[Work], cores: int) -> int:
+def useful_workers(work: Sequence[Batch], cores: int) -> int:
     """How many of these cores the work can keep busy. No prediction is trusted for users' code."""
     users = sum(int(item.users.sum()) * len(item.seeds) for item in work)
     others = math.ceil(sum(item.seconds * len(item.seeds) for item in work) / SECONDS_PER_WORKER)
     return max(1, min(cores, sum(item.cells for item in work), max(users, others)))
 
 
-def local_workers(work: Sequence[Work], cores: int) -> tuple[int, float]:
+def local_workers(work: Sequence[Batch], cores: int) -> tuple[int, float]:
     """The number of workers to start on this machine, and the bytes that their tasks may share."""
     limit, files = memory_limit(), resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     check_memory(work, limit, "this job has")

@@ -17,7 +17,7 @@ import numpy as np
 
 from mdlsweep.files import write_atomically
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.plan.batches import Work
+from mdlsweep.sweep.plan.batches import Batch
 from mdlsweep.sweep.store.folder import Folder
 
 MOST_POINTS = 1000  # in a table. Past it, the oldest measurements give way
@@ -78,12 +78,12 @@ def _name(study: Study, sort: str) -> str:
     return f"{study.config.kind_name} {sort} ({', '.join(_axes(study))})"
 
 
-def _batch_point(item: Work) -> Point:
+def _batch_point(item: Batch) -> Point:
     values = (item.grid[axis] for axis in _axes(item.study))
     return tuple("+".join(each) if isinstance(each[0], str) else each[-1] for each in values)
 
 
-def _cell_points(item: Work, which: np.ndarray) -> list[Point]:
+def _cell_points(item: Batch, which: np.ndarray) -> list[Point]:
     axes = _axes(item.study)
     return [tuple(map(item.study.point(index).get, axes)) for index in item.index(which).tolist()]
 
@@ -139,7 +139,7 @@ class Timings:
             self._tables[name] = _Table(self._sums[name])
         return self._tables.get(name)
 
-    def learn(self, item: Work, predicted: float, seconds: np.ndarray) -> None:
+    def learn(self, item: Batch, predicted: float, seconds: np.ndarray) -> None:
         """`seconds` has a row for each seed, with NaN for cells not measured. `predicted` is of a row."""
         counts, sums = np.isfinite(seconds).sum(axis=0), np.nansum(seconds, axis=0)
         if share := counts[~item.users].sum() / len(counts):
@@ -150,11 +150,11 @@ class Timings:
         for i, point in zip(which, _cell_points(item, which), strict=True):
             self._add(_name(item.study, "cells"), point, float(sums[i]), int(counts[i]))
 
-    def knows(self, item: Work) -> bool:
+    def knows(self, item: Batch) -> bool:
         """Whether there is any measurement of the users' code that this work runs, if it runs any."""
         return not item.users.any() or self._table(_name(item.study, "cells")) is not None
 
-    def corrected(self, item: Work) -> Work:
+    def corrected(self, item: Batch) -> Batch:
         batches, cells = (self._table(_name(item.study, sort)) for sort in ("batches", "cells"))
         factor = batches.ratio(_batch_point(item)) if batches else self._totals[0] / self._totals[1]
         if not len(users := np.flatnonzero(item.users)):

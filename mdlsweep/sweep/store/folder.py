@@ -57,13 +57,13 @@ class Folder:
         return self.root / "findings.json"
 
     @property
-    def work(self) -> Path:
+    def bookkeeping(self) -> Path:
         """Locks, logs and half-made cubes. Nothing in it is a result."""
         return self.root / ".mdlsweep"
 
     @property
     def runs(self) -> Path:
-        return self.work / "runs"
+        return self.bookkeeping / "runs"
 
     @property
     def outdated(self) -> Path:
@@ -73,17 +73,17 @@ class Folder:
     @property
     def report_stamp(self) -> Path:
         """What the report was made from, and the checksums of its files."""
-        return self.work / "report.json"
+        return self.bookkeeping / "report.json"
 
     @property
     def figure_copies(self) -> Path:
         """For `snakemake --report`, which empties a declared folder: users keep files in `figures`."""
-        return self.work / "figures"
+        return self.bookkeeping / "figures"
 
     @property
     def owner(self) -> Path:
         """Holds the path, from the results folder, of the config file that was last run here."""
-        return self.work / "config-file"
+        return self.bookkeeping / "config-file"
 
     def staged(self, study: str) -> Path:
         return self.runs / f"{study}.zarr"
@@ -99,8 +99,8 @@ class Folder:
     def locked(self) -> Iterator[None]:
         """Be the folder's only writer. The lock dies with this process, so there is never one to clear."""
         try:
-            self.work.mkdir(parents=True, exist_ok=True)
-            file = (self.work / "lock").open("a")
+            self.bookkeeping.mkdir(parents=True, exist_ok=True)
+            file = (self.bookkeeping / "lock").open("a")
         except OSError as error:
             raise SweepError(f"results: cannot write to {self.root}: {error.strerror}") from None
         with file:
@@ -117,7 +117,7 @@ class Folder:
 
         Each machine writes its own lease before it looks for others, so two cannot both go on.
         """
-        own, done = self.work / f"lease-{socket.gethostname()}", threading.Event()
+        own, done = self.bookkeeping / f"lease-{socket.gethostname()}", threading.Event()
 
         def renew() -> None:
             while not done.wait(RENEW_SECONDS):
@@ -127,7 +127,7 @@ class Folder:
         own.touch()
         try:
             now = own.stat().st_mtime  # by the disk's clock, like the others
-            for lease in set(self.work.glob("lease-*")) - {own}:
+            for lease in set(self.bookkeeping.glob("lease-*")) - {own}:
                 with suppress(FileNotFoundError), lease.open("rb") as file:  # which refreshes NFS's cache
                     if abs(now - os.fstat(file.fileno()).st_mtime) < LEASE_SECONDS:
                         raise SweepError(

@@ -70,7 +70,7 @@ def claim(status: np.ndarray, match: Match) -> Match:
 
 
 @dataclass
-class Survey:
+class Inventory:
     status: np.ndarray
     #: Why each cell that is not done is to be computed, as a position in `reasons`.
     why: np.ndarray
@@ -89,9 +89,9 @@ class Survey:
             self.why[outdated.where(mask).index] = self.reasons.index(reason)
 
 
-def survey(study: Study, segments: Sequence[Segment]) -> Survey:
+def take_inventory(study: Study, segments: Sequence[Segment]) -> Inventory:
     shape = study.config.shape
-    found = Survey(np.full(shape, MISSING, dtype=np.int8), np.zeros(shape, dtype=np.int16))
+    found = Inventory(np.full(shape, MISSING, dtype=np.int8), np.zeros(shape, dtype=np.int16))
     for match in matches(study, segments):
         found.checksum += claim(found.status, match).checksum()
         found.note_outdated(study, match)

@@ -10,7 +10,7 @@ from zarr.core import codec_pipeline
 import mdlsweep
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.plan.planning import make_plan
-from mdlsweep.sweep.plan.shards import draft, freeze
+from mdlsweep.sweep.plan.shards import plan_jobs, write_plan
 from tests.support import sweep
 
 GRAM = {"d": 3, "m": [10, 20], "seeds": 3}
@@ -19,7 +19,7 @@ GRAM = {"d": 3, "m": [10, 20], "seeds": 3}
 def test_an_unfinished_sweep_is_read_only_on_request_and_never_as_the_older_cube(tmp_path):
     finished = sweep({"gram": GRAM}, results=tmp_path)["gram"]
     plan = make_plan(parse_config({"results": tmp_path, "studies": {"gram": GRAM | {"seeds": 4}}}))
-    freeze(plan, *draft(plan))
+    write_plan(plan, *plan_jobs(plan))
     with pytest.raises(mdlsweep.SweepError, match="partial=True"):
         mdlsweep.load(tmp_path)
     cube = mdlsweep.load(tmp_path, partial=True)["gram"]

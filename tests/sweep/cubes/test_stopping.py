@@ -113,10 +113,10 @@ def test_each_point_uses_the_seeds_of_the_rule_whatever_else_is_stored(noisy, tm
 def test_shards_in_any_order_stop_each_point_where_one_job_does(noisy, tmp_path):
     studies = noisy({"high": 0.2}, most=60)
     config = parse_config({"results": tmp_path / "r", "studies": studies, "run": {"shards": 3}})
-    with driver.started(config, sharded=True) as (plan, frozen):
-        assert frozen.shards == 3
+    with driver.started(config, sharded=True) as (plan, planned):
+        assert planned.shards == 3
         for shard in (2, 0, 1):
-            compute_shard(plan.folder, frozen.name, shard, 0)
+            compute_shard(plan.folder, planned.name, shard, 0)
     cube = mdlsweep.load(tmp_path / "r", partial=True)["noisy"]
     events = sweep({"noisy": studies["noisy"] | {"seeds": 60}})["noisy"]["high"].values
     assert used(cube) == [slow_rule(lambda k, e=e: clopper_pearson(e[:k]), 0.2, 6, 60) for e in events]

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mdlsweep.sweep.plan.ladders import deal
 
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.execute.evaluate import Outcomes
 from mdlsweep.sweep.execute.tasks import LONGEST, Task, TaskQueue
 from mdlsweep.sweep.keys.recipes import key_study
-from mdlsweep.sweep.plan.batches import find_work
-from mdlsweep.sweep.plan.chains import deal
+from mdlsweep.sweep.plan.batches import find_batches
 from mdlsweep.sweep.plan.timings import Timings
 from tests.sweep.execute.tasks import all_tasks
 
@@ -17,7 +17,7 @@ NETWORKS = {"d": [5, 10], "m": [1000, 4000, 16000], "n": [100, 1000], "alpha": 2
 
 def all_work(studies, grid=None):
     keyed = map(key_study, parse_config({"grid": grid, "studies": studies}).studies)
-    return [item for study in keyed for item in find_work(study, np.ones(study.config.shape, bool))]
+    return [item for study in keyed for item in find_batches(study, np.ones(study.config.shape, bool))]
 
 
 def test_tiny_cells_are_batched_and_each_worker_gets_some():
@@ -29,8 +29,8 @@ def test_tiny_cells_are_batched_and_each_worker_gets_some():
 @pytest.mark.parametrize("shards", [1, 4])
 def test_a_sweep_stopped_at_any_share_has_that_share_of_the_seeds_at_every_point(shards):
     work = all_work({"spectrum": {}, "risk": {}}, NETWORKS | {"seeds": 96})
-    queues = [all_tasks([w for chain in shard for w in chain.work], 2) for shard in deal(work, shards)]
-    assert max(len(chain.work) for tasks in queues for task in tasks for chain in task.chains) == 6
+    queues = [all_tasks([w for ladder in shard for w in ladder.work], 2) for shard in deal(work, shards)]
+    assert max(len(ladder.work) for tasks in queues for task in tasks for ladder in task.ladders) == 6
     for share in (1 / 3, 2 / 3):
         seeds = {(item.study.name, item.describe()): 0 for item in work}
         for tasks in queues:

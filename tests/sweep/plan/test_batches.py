@@ -1,11 +1,11 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mdlsweep.sweep.plan.ladders import deal
 
 from mdlsweep.sweep.config.studies import parse_config, read_config
 from mdlsweep.sweep.keys.recipes import key_study
-from mdlsweep.sweep.plan.batches import SPLIT_SECONDS, find_work
-from mdlsweep.sweep.plan.chains import deal
+from mdlsweep.sweep.plan.batches import SPLIT_SECONDS, find_batches
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.workflow.installation import CONFIGS
 from tests.sweep.execute.tasks import all_tasks
@@ -21,8 +21,8 @@ def test_shards_and_tasks_hold_each_cell_to_do_exactly_once(seed, share, shards,
     risk = study("risk", d=[2, 9], m=[99, 9000], n=[9, 1e9], alpha=[2, 3], seeds=5, replicates=2)
     todo = np.random.default_rng(seed).random(risk.config.shape) < share
     counts = np.zeros(todo.shape, dtype=int)
-    for shard in deal(find_work(risk, todo), shards) if todo.any() else []:
-        for task in all_tasks([item for chain in shard for item in chain.work], workers):
+    for shard in deal(find_batches(risk, todo), shards) if todo.any() else []:
+        for task in all_tasks([item for ladder in shard for item in ladder.work], workers):
             for work in task.work:
                 counts.ravel()[work.every_place()] += 1
     np.testing.assert_array_equal(counts, todo)
@@ -30,14 +30,14 @@ def test_shards_and_tasks_hold_each_cell_to_do_exactly_once(seed, share, shards,
 
 def test_a_million_replicates_are_planned_in_small_parts():
     risk = study("risk", d=2, m=5, n=5, alpha=2, seeds=1, replicates=1e6)
-    work = find_work(risk, np.ones(risk.config.shape, bool))
+    work = find_batches(risk, np.ones(risk.config.shape, bool))
     assert sum(item.cells for item in work) == 10**6
     assert max(item.seconds for item in work) <= SPLIT_SECONDS
 
 
 def test_work_of_many_minutes_is_split():
     risk = study("risk", d=5, m=1e5, n=1e8, alpha=2, seeds=1, replicates=4)
-    assert [work.cells for work in find_work(risk, np.ones(risk.config.shape, bool))] == [1] * 4
+    assert [work.cells for work in find_batches(risk, np.ones(risk.config.shape, bool))] == [1] * 4
 
 
 def test_the_cluster_sweep_is_thousands_of_core_hours_in_balanced_shards(tmp_path):

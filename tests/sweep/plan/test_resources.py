@@ -2,27 +2,27 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from mdlsweep.sweep.plan.ladders import Ladder
 
 from mdlsweep.sweep.config.studies import Run, parse_config
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.plan import resources
-from mdlsweep.sweep.plan.batches import find_work
-from mdlsweep.sweep.plan.chains import Chain
+from mdlsweep.sweep.plan.batches import find_batches
 from mdlsweep.sweep.plan.resources import local_workers, memory_limit, shard_request
 
 
 def hours_of_work(size):
     gram = key_study(parse_config({"studies": {"gram": {"d": 5, "m": 10, "seeds": 64}}}).studies[0])
-    (work,) = find_work(gram, np.ones(gram.config.shape, bool))
+    (work,) = find_batches(gram, np.ones(gram.config.shape, bool))
     return replace(work, cost=work.cost._replace(seconds=3600, bytes=size))
 
 
 def test_a_job_asks_for_what_its_work_needs_unless_told_and_for_more_on_a_retry():
-    chains = [Chain.alone(hours_of_work(2e9))]
-    request = shard_request(chains, Run())
+    ladders = [Ladder.alone(hours_of_work(2e9))]
+    request = shard_request(ladders, Run())
     assert request.cpus * request.minutes > 64 * 60
     assert request.megabytes > request.cpus * 2000
-    told = shard_request(chains, Run(cpus=4, memory_gb=10, minutes=30))
+    told = shard_request(ladders, Run(cpus=4, memory_gb=10, minutes=30))
     assert (told.cpus, told.megabytes, told.minutes) == (4, 10_000, 30)
     assert told.on_attempt(1) == told
     assert (told.on_attempt(3).megabytes, told.on_attempt(3).minutes) == pytest.approx((22_500, 120))
@@ -31,7 +31,7 @@ def test_a_job_asks_for_what_its_work_needs_unless_told_and_for_more_on_a_retry(
 @pytest.mark.parametrize("size", [1e5, 3e8])
 def test_a_job_keeps_every_cpu_busy_in_the_memory_that_it_asked_for(monkeypatch, size):
     work = hours_of_work(size)
-    request = shard_request([Chain.alone(work)], Run(cpus=16))
+    request = shard_request([Ladder.alone(work)], Run(cpus=16))
     monkeypatch.setattr(resources, "memory_limit", lambda: request.megabytes * 1e6)
     monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 1e12}))
     workers, shared = local_workers([work], request.cpus)

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mdlsweep.sweep.plan.ladders import LONGEST_SECONDS, STRETCH, deal, link
 
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.keys.recipes import key_study
-from mdlsweep.sweep.plan.batches import find_work
-from mdlsweep.sweep.plan.chains import LONGEST_SECONDS, STRETCH, deal, link
+from mdlsweep.sweep.plan.batches import find_batches
 from tests.sweep.execute.tasks import all_tasks
 
 GRID = {"d": [5, 10], "m": [1000, 2000, 4000], "n": 1000, "alpha": 2, "seeds": 4}
@@ -17,21 +17,23 @@ def studies(grid, **keys):
 
 
 def all_work(keyed):
-    return [item for study in keyed for item in find_work(study, np.ones(study.config.shape, bool))]
+    return [item for study in keyed for item in find_batches(study, np.ones(study.config.shape, bool))]
 
 
 def test_the_networks_of_one_d_and_seed_run_in_a_row_and_cost_less():
     work = all_work(studies(GRID, spectrum={}, risk={}, gram={}))
-    chains = [chain for chain in link(work) if len(chain.work) > 1]
-    assert len(chains) == 2
-    for chain in chains:
-        points = [(item.study.name, item.study.point(item.index()[0])) for item in chain.work]
+    ladders = [ladder for ladder in link(work) if len(ladder.work) > 1]
+    assert len(ladders) == 2
+    for ladder in ladders:
+        points = [(item.study.name, item.study.point(item.index()[0])) for item in ladder.work]
         assert [(name, point["m"]) for name, point in points] == [
             (name, m) for m in GRID["m"] for name in ("spectrum", "risk")
         ]
         assert len({point["d"] for _, point in points}) == 1
-        assert chain.times[0] == chain.work[0].cost.seconds
-        assert all(0 < t < item.cost.seconds for t, item in zip(chain.times[1:], chain.work[1:], strict=True))
+        assert ladder.times[0] == ladder.work[0].cost.seconds
+        assert all(
+            0 < t < item.cost.seconds for t, item in zip(ladder.times[1:], ladder.work[1:], strict=True)
+        )
 
 
 @settings(max_examples=30, derandomize=True, deadline=None, database=None)
@@ -41,11 +43,11 @@ def test_studies_with_other_seeds_get_each_cell_once_and_share_only_equal_seeds(
     random = np.random.default_rng(seed)
     todo = {study.name: random.random(study.config.shape) < share for study in keyed}
     counts = {name: np.zeros(mask.shape, int) for name, mask in todo.items()}
-    for shard in deal([item for study in keyed for item in find_work(study, todo[study.name])], shards):
+    for shard in deal([item for study in keyed for item in find_batches(study, todo[study.name])], shards):
         tasks = all_tasks([item for dealt in shard for item in dealt.work], 2)
-        for chain in (each for task in tasks for each in task.chains):
-            assert len({tuple(np.take(w.study.config.grid["seed"], w.seeds)) for w in chain.work}) == 1
-            for item in chain.work:
+        for ladder in (each for task in tasks for each in task.ladders):
+            assert len({tuple(np.take(w.study.config.grid["seed"], w.seeds)) for w in ladder.work}) == 1
+            for item in ladder.work:
                 counts[item.study.name].ravel()[item.every_place()] += 1
     np.testing.assert_equal(counts, todo)
 
@@ -57,9 +59,9 @@ def test_one_seed_still_keeps_many_workers_busy():
 
 
 @pytest.mark.parametrize("takers", [1, 100])
-def test_a_chain_of_long_work_is_hardly_longer_than_its_longest_part(takers):
+def test_a_ladder_of_long_work_is_hardly_longer_than_its_longest_part(takers):
     widths = list(range(100_000, 200_000, 10_000))
-    for chain in link(all_work(studies({"d": 10, "m": widths, "seeds": 500}, spectrum={})), takers):
-        longest = max(item.cost.seconds for item in chain.work)
+    for ladder in link(all_work(studies({"d": 10, "m": widths, "seeds": 500}, spectrum={})), takers):
+        longest = max(item.cost.seconds for item in ladder.work)
         assert longest > LONGEST_SECONDS
-        assert chain.cost.seconds <= STRETCH * longest
+        assert ladder.cost.seconds <= STRETCH * longest
