@@ -8,15 +8,16 @@ from unittest import mock
 
 import numpy as np
 import psutil
-from mdlsweep.sweep.plan.ladders import Ladder
 
 from benchmarks.commands import python, run
 from mdlsweep.statuses import OK
-from mdlsweep.sweep.config.studies import parse_config, read_config
+from mdlsweep.sweep.config.file import read_config
+from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.execute.evaluate import Outcomes
 from mdlsweep.sweep.execute.shard import compute_work, recording
 from mdlsweep.sweep.execute.tasks import Task
 from mdlsweep.sweep.keys.recipes import layout
+from mdlsweep.sweep.plan.ladders import Ladder
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.sweep.plan.shards import plan_jobs
 from mdlsweep.sweep.store.records import Cells, row_type

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mdlsweep.report.judging.results import check as check
     from mdlsweep.report.judging.results import check_claims as check_claims
     from mdlsweep.statuses import reasons as reasons
-    from mdlsweep.sweep.config.studies import read_config as read_config
+    from mdlsweep.sweep.config.file import read_config as read_config
     from mdlsweep.sweep.cubes.load import load as load
     from mdlsweep.sweep.maintain.replay import replay as replay
     from mdlsweep.workflow.installation import SNAKEFILE as SNAKEFILE
@@ -51,7 +51,7 @@ _HOMES = {
     "load": "sweep.cubes.load",
     "paired_difference": "analysis.summary",
     "plan": "api",
-    "read_config": "sweep.config.studies",
+    "read_config": "sweep.config.file",
     "reasons": "statuses",
     "replay": "sweep.maintain.replay",
     "run": "api",

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from mdlsweep.sweep.config.axes import whole
-from mdlsweep.sweep.config.studies import Config, naming, parse_config, read_config
+from mdlsweep.sweep.config.file import read_config
+from mdlsweep.sweep.config.studies import Config, naming, parse_config
 from mdlsweep.sweep.plan.overview import overview
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.workflow import driver

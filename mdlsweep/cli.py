@@ -41,7 +41,8 @@ def _is_results(sweep: Path) -> bool:
 
 
 def _config(sweep: Path, to_change: bool = False) -> "Config":
-    from mdlsweep.sweep.config.studies import parse_config, read_config
+    from mdlsweep.sweep.config.file import read_config
+    from mdlsweep.sweep.config.studies import parse_config
 
     if not _is_results(sweep):
         return parse_config(read_config(sweep))
@@ -120,7 +121,7 @@ def run(
     cores: Annotated[str | None, typer.Option(metavar="N", help="By default, all of this machine's.")] = None,
 ) -> None:
     """Compute what is missing, and build the cubes and the report. Further options go to Snakemake."""
-    from mdlsweep.sweep.config.yaml_file import read_yaml
+    from mdlsweep.sweep.config.file import read_yaml
     from mdlsweep.workflow.launch import launch
 
     if str(config).startswith("-"):

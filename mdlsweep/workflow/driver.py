@@ -20,7 +20,8 @@ from mdlsweep.errors import SweepError
 from mdlsweep.files import write_atomically
 from mdlsweep.plugins import Function, find
 from mdlsweep.statuses import MISSING
-from mdlsweep.sweep.config.studies import Config, StudyConfig, record_owner
+from mdlsweep.sweep.config.file import record_owner
+from mdlsweep.sweep.config.studies import Config, StudyConfig
 from mdlsweep.sweep.cubes import integrity
 from mdlsweep.sweep.keys.fingerprint import digest
 from mdlsweep.sweep.keys.methods import difference

@@ -11,7 +11,8 @@ from platformdirs import user_cache_path
 from snakemake import cli
 
 from mdlsweep.errors import SweepError
-from mdlsweep.sweep.config.studies import KEYS, parse_config, read_config
+from mdlsweep.sweep.config.file import read_config
+from mdlsweep.sweep.config.studies import KEYS, parse_config
 from mdlsweep.sweep.store.folder import obstacle
 from mdlsweep.workflow import driver, process
 from mdlsweep.workflow.installation import PROFILES, SNAKEFILE

@@ -27,8 +27,8 @@ from snakemake.utils import update_config
 
 from mdlsweep.errors import SweepError
 from mdlsweep.files import write_atomically
-from mdlsweep.sweep.config.studies import from_file, parse_config, read_config, results_folder
-from mdlsweep.sweep.config.yaml_file import read_yaml
+from mdlsweep.sweep.config.file import from_file, read_config, read_yaml
+from mdlsweep.sweep.config.studies import parse_config, results_folder
 from mdlsweep.sweep.plan.planning import Plan, make_plan
 from mdlsweep.sweep.plan.resources import Request
 from mdlsweep.sweep.plan.shards import PlannedRun, plan_jobs

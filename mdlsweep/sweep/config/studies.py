@@ -13,13 +13,10 @@ import numpy as np
 from pydantic import BeforeValidator, ValidationError
 
 from mdlsweep.errors import SweepError
-from mdlsweep.files import write_atomically
 from mdlsweep.sweep.config import axes
 from mdlsweep.sweep.config.grid import Grid
 from mdlsweep.sweep.config.until import Until
-from mdlsweep.sweep.config.yaml_file import read_yaml
 from mdlsweep.sweep.protocol import Kind, Settings
-from mdlsweep.sweep.store.folder import Folder
 
 STUDIES = "mdlsweep.studies"
 #: The keys of a config. `read_config` adds one more, `config_file`.
@@ -301,29 +298,3 @@ def parse_config(raw: Mapping[str, Any], resolved: bool = False) -> Config:
     run = {k: v for k, v in _mapping(raw.get("run"), "run", list(Run.model_fields)).items() if v != "null"}
     file = Path(str(raw["config_file"])) if "config_file" in raw else None
     return Config(results_folder(raw), studies, _settings(Run, run, "run"), file)
-
-
-def from_file(raw: Mapping[str, Any], path: Path) -> dict[str, Any]:
-    """A file's config. Its results go by default to a folder named after it, unless that is another's."""
-    if not (results := raw.get("results")):
-        folder = Folder(Path(results := f"results/{path.stem}"))
-        with suppress(OSError):  # nothing was run there, or its file is gone
-            owner = folder.root / os.fsdecode(folder.owner.read_bytes())
-            if not owner.samefile(path):
-                raise SweepError(
-                    f"{results} holds the sweep of {os.path.relpath(owner.resolve())}, whose name is the "
-                    f"same. Give {path} a folder of its own with `results:`"
-                )
-    return {**raw, "results": results, "config_file": str(path)}
-
-
-def record_owner(config: Config) -> None:
-    """Note which file a run was of, for `from_file`."""
-    if config.file:
-        path = os.path.relpath(config.file.resolve(), config.results.resolve())
-        write_atomically(Folder(config.results).owner, [os.fsencode(path)])
-
-
-def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """A config file as a mapping, with `results` filled in."""
-    return from_file(read_yaml(Path(path)), Path(path))

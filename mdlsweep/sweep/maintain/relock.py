@@ -19,7 +19,8 @@ from mdlsweep.files import write_atomically
 from mdlsweep.plugins.syntax import PACKAGE
 from mdlsweep.statuses import FAILED
 from mdlsweep.sweep.config.axes import spell_point
-from mdlsweep.sweep.config.studies import StudyConfig, parse_config, read_config
+from mdlsweep.sweep.config.file import read_config
+from mdlsweep.sweep.config.studies import StudyConfig, parse_config
 from mdlsweep.sweep.execute.shard import compute_work, recording
 from mdlsweep.sweep.execute.tasks import Computed
 from mdlsweep.sweep.keys.fingerprint import ROOT, analyse, digest, read_module

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mdlsweep.errors import SweepError
-from mdlsweep.sweep.config.studies import Run, find_kind, kind_names, parse_config, read_config
+from mdlsweep.sweep.config.file import read_config
+from mdlsweep.sweep.config.studies import Run, find_kind, kind_names, parse_config
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.workflow.installation import CONFIGS, ROOT
 

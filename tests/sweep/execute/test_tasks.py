@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mdlsweep.sweep.plan.ladders import deal
 
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.execute.evaluate import Outcomes
 from mdlsweep.sweep.execute.tasks import LONGEST, Task, TaskQueue
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.plan.batches import find_batches
+from mdlsweep.sweep.plan.ladders import deal
 from mdlsweep.sweep.plan.timings import Timings
 from tests.sweep.execute.tasks import all_tasks
 

@@ -1,11 +1,12 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mdlsweep.sweep.plan.ladders import deal
 
-from mdlsweep.sweep.config.studies import parse_config, read_config
+from mdlsweep.sweep.config.file import read_config
+from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.plan.batches import SPLIT_SECONDS, find_batches
+from mdlsweep.sweep.plan.ladders import deal
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.workflow.installation import CONFIGS
 from tests.sweep.execute.tasks import all_tasks

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mdlsweep.sweep.plan.ladders import LONGEST_SECONDS, STRETCH, deal, link
 
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.plan.batches import find_batches
+from mdlsweep.sweep.plan.ladders import LONGEST_SECONDS, STRETCH, deal, link
 from tests.sweep.execute.tasks import all_tasks
 
 GRID = {"d": [5, 10], "m": [1000, 2000, 4000], "n": 1000, "alpha": 2, "seeds": 4}

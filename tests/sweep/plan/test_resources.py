@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from mdlsweep.sweep.plan.ladders import Ladder
 
 from mdlsweep.sweep.config.studies import Run, parse_config
 from mdlsweep.sweep.keys.recipes import key_study
 from mdlsweep.sweep.plan import resources
 from mdlsweep.sweep.plan.batches import find_batches
+from mdlsweep.sweep.plan.ladders import Ladder
 from mdlsweep.sweep.plan.resources import local_workers, memory_limit, shard_request
 
 

@@ -1,12 +1,18 @@
-"""Reading a config file, and refusing what YAML would misread in silence."""
+"""A config file: reading it, refusing what YAML would misread in silence, and its default folder."""
 
+import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from mdlsweep.errors import SweepError
+from mdlsweep.files import write_atomically
+from mdlsweep.sweep.config.studies import Config
+from mdlsweep.sweep.store.folder import Folder
 
 MAX_BYTES = 250_000
 MAX_NODES = 250_000
@@ -64,3 +70,29 @@ def read_yaml(path: Path) -> dict[Any, Any]:
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # also tags like !!bool x
         problem = str(error).splitlines()[0]
     raise SweepError(f"{path}: {problem}")
+
+
+def from_file(raw: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """A file's config. Its results go by default to a folder named after it, unless that is another's."""
+    if not (results := raw.get("results")):
+        folder = Folder(Path(results := f"results/{path.stem}"))
+        with suppress(OSError):  # nothing was run there, or its file is gone
+            owner = folder.root / os.fsdecode(folder.owner.read_bytes())
+            if not owner.samefile(path):
+                raise SweepError(
+                    f"{results} holds the sweep of {os.path.relpath(owner.resolve())}, whose name is the "
+                    f"same. Give {path} a folder of its own with `results:`"
+                )
+    return {**raw, "results": results, "config_file": str(path)}
+
+
+def record_owner(config: Config) -> None:
+    """Note which file a run was of, for `from_file`."""
+    if config.file:
+        path = os.path.relpath(config.file.resolve(), config.results.resolve())
+        write_atomically(Folder(config.results).owner, [os.fsencode(path)])
+
+
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """A config file as a mapping, with `results` filled in."""
+    return from_file(read_yaml(Path(path)), Path(path))
