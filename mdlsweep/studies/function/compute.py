@@ -7,24 +7,38 @@ import numpy as np
 
 from mdlsweep.cells import Cell, Evaluate, Values
 from mdlsweep.errors import SweepError
+from mdlsweep.studies.function import CUBE_WORDS
 
 #: A cell's vectors are stored at one length, so each one's own is stored under its name and this.
 LENGTH = ".length"
 
 
-def _stored(name: str, result: Any) -> Values:
-    if not isinstance(result, Mapping) or not result:
-        found = "an empty one" if isinstance(result, Mapping) else type(result).__name__
+def index_of(name: str) -> str:
+    """The dimension of a returned array."""
+    return f"{name}_index"
+
+
+def _items(name: str, result: Any) -> list[tuple[Any, Any]]:
+    """Those of a mapping, a named tuple, or a pandas Series or DataFrame."""
+    named = result._asdict() if hasattr(result, "_asdict") else result
+    if not (items := list(named.items()) if hasattr(named, "items") else []):
+        found = "an empty one" if hasattr(named, "items") else type(result).__name__
         raise SweepError(
             f'{name} must return a mapping of names to numbers, as in {{"loss": 0.1}}, not {found}'
         )
+    return items
+
+
+def _stored(name: str, result: Any) -> Values:
     values: dict[str, Any] = {}
     vectors = {}
-    for key, value in result.items():
+    for key, value in _items(name, result):
         if not isinstance(key, str) or not key[:1].isalpha() or not key.replace("-", "_").isidentifier():
             raise SweepError(
                 f"{name} returned the key {key!r}; use a letter and then letters, digits, _ or -"
             )
+        if key in values or key in vectors:
+            raise SweepError(f"{name} returned the key {key!r} twice")
         if isinstance(value, float | int):
             values[key] = value
             continue
@@ -35,6 +49,8 @@ def _stored(name: str, result: Any) -> Values:
         if array.dtype.kind not in "biuf" or array.ndim > 1:
             found = f"{array.dtype} of shape {array.shape}" if array.ndim else type(value).__name__
             raise SweepError(f"{name} returned {found} for {key!r}, and not a real number or a 1-D array")
+        if np.ma.is_masked(value):  # what lies under a mask is no result
+            array = np.where(value.mask, np.nan, array)
         if array.ndim:
             vectors[key], values[key + LENGTH] = array, len(array)
         else:
@@ -49,13 +65,19 @@ def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
     floats |= {key for key, kind in function.annotations.items() if kind == "float"}
     axes = cells[0].keys() & function.parameters
     floats = {key for key in floats & axes if not isinstance(cells[0][key], str)}
+    taken = {*axes, *CUBE_WORDS, "seed", "replicate"}
+    taken |= {f"{axis}_per_{unit}" for axis in axes for unit in ("D", "d", "m")}
 
     def evaluate(cell: Cell) -> Values:
         values = _stored(
             name, function(**{key: float(cell[key]) if key in floats else cell[key] for key in axes})
         )
-        for key in values.keys() & {*axes, "status", "reason", "statistic", "skipped"}:
-            raise SweepError(f"{name} returned the key {key!r}, which a cube uses for something else")
+        for key in values:
+            if key.endswith(LENGTH):
+                if (dim := index_of(key.removesuffix(LENGTH))) in values or dim in axes:
+                    raise SweepError(f"{name} uses the name {dim!r}, which its array's dimension needs")
+            elif key in taken or key.startswith("skipped_"):
+                raise SweepError(f"{name} returned the key {key!r}, which a cube uses for something else")
         return values
 
     return evaluate

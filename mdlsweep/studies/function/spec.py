@@ -9,11 +9,12 @@ from typing import Any
 from mdlsweep.errors import SweepError
 from mdlsweep.plugins import Function, find
 from mdlsweep.studies.axes import REPLICATE, SEED
+from mdlsweep.studies.function import CUBE_WORDS
 from mdlsweep.sweep.config.axes import LARGEST, Axis, real, whole
 from mdlsweep.sweep.protocol import Cost, Kind, PluginPaths, Recipe, Settings
 
 #: What a config or a cube already means by these words.
-RESERVED = ("kind", "plugins", "seeds", "replicates", "status", "reason", "statistic", "skipped")
+RESERVED = ("kind", "plugins", "seeds", "replicates", *CUBE_WORDS)
 #: The time and memory that a cell is taken to need, until some have been measured.
 GUESS = 1.0, 5e8
 LONGEST_LABEL = 200
@@ -98,7 +99,7 @@ def kind_of(function: Function, given: Mapping[str, Any]) -> Kind:
     axes = []
     sizes = [*SIZES, *(name for name, kind in function.annotations.items() if kind == "int")]
     for name in function.parameters:
-        if name in RESERVED:
+        if name in RESERVED or name.startswith("skipped_"):
             raise SweepError(
                 f"{function.name} has a parameter {name!r}, a word that mdlsweep uses; rename it"
             )

@@ -69,6 +69,25 @@ def test_a_function_needs_no_seed_and_takes_relative_axes(plugin):
     assert (cube["total"] == cube["d"] + cube["m"] + cube["n"]).all()
 
 
+def test_pandas_named_tuples_and_masks_give_what_a_plain_mapping_would(plugin):
+    own = plugin("""
+        from collections import namedtuple
+        import numpy as np
+        import pandas as pd
+
+        def study_numbers(k):
+            forms = pd.Series({"a": 1, "b": np.nan}), namedtuple("R", "a b")(1, np.nan)
+            return [*forms, {"a": np.int8(1), "b": np.ma.masked}, pd.Series([1, 2], ["a", "a"])][k]
+
+        def study_arrays(k):
+            return [pd.DataFrame({"v": [1, np.nan]}), {"v": np.ma.masked_array([1, 2], [0, 1])}][k]
+    """)
+    tree = sweep({"numbers": own | {"k": [0, 1, 2, 3]}, "arrays": own | {"k": [0, 1]}})
+    assert tree["numbers"]["a"][:3].values.tolist() == [1, 1, 1] and tree["numbers"]["b"].isnull().all()
+    assert "the key 'a' twice" in mdlsweep.reasons(tree["numbers"]).values[3]
+    np.testing.assert_array_equal(tree["arrays"]["v"], [[1, np.nan]] * 2)
+
+
 @pytest.mark.parametrize(
     ("body", "said"),
     [
@@ -79,6 +98,9 @@ def test_a_function_needs_no_seed_and_takes_relative_axes(plugin):
         ("{'a': 1j}", "study_f returned complex for 'a'"),
         ("{'../a': 1}", "study_f returned the key '../a'"),
         ("{'k': 1}", "study_f returned the key 'k', which a cube uses"),
+        ("{'k_per_d': 1}", "study_f returned the key 'k_per_d', which a cube uses"),
+        ("{'seed': 1}", "study_f returned the key 'seed', which a cube uses"),
+        ("{'v': [1], 'v_index': 1}", "study_f uses the name 'v_index'"),
         ("{'b': 1}", "It returned b here, and a at k=0"),
         ("{'a': [1, 2]}", "It returned a (an array) here, and a at k=0"),
         ("1 / 0", "ZeroDivisionError"),
