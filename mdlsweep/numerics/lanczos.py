@@ -4,6 +4,7 @@ A product serves a block of vectors for little more than the price of one, so wh
 products. SciPy's `eigsh` takes one vector at a time, and its `lobpcg` forgets all but its last two blocks.
 """
 
+import math
 from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
@@ -11,10 +12,15 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
+from mdlsweep.numerics.streams import normals
+
 #: An eigenpair has converged once its residual is this fraction of its eigenvalue.
 TOLERANCE = 1e-7
 #: The same for the next eigenvalue, of which only a bound is wanted.
 NEXT_TOLERANCE = 1e-2
+#: The length of the random vector that is added to each new unit vector. A sparse matrix may have leading
+#: eigenvectors that the start lacks altogether, and a later block may lie in the space, rounding and all.
+_FIRST_SCATTER, _LATER_SCATTER = 1e-2, 1e-14
 
 
 class Leading(NamedTuple):
@@ -41,8 +47,10 @@ class Lanczos:
     def _extend(self) -> None:
         basis, size = self._basis, self._start.shape[1]
         block = (self._images[-len(self._start) :] if len(basis) else self._start)[: size - len(basis)]
-        # Once the space holds all of the matrix, only rounding is left, and that needs a third sweep.
-        for _ in range(3):
+        noise = normals("lanczos", (len(basis),), 0, *block.shape) / math.sqrt(size)
+        # Once the space holds all of the matrix, only noise is left, and that needs a third sweep.
+        for scatter in (0, _LATER_SCATTER if len(basis) else _FIRST_SCATTER, 0):
+            block = block + scatter * noise
             block = scipy.linalg.qr((block - block @ basis.T @ basis).T, mode="economic")[0].T
         self._basis, self._images = np.vstack([basis, block]), np.vstack([self._images, self._times(block)])
 

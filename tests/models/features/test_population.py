@@ -41,6 +41,7 @@ def test_inputs_follow_their_law_and_a_larger_population_extends_a_smaller(law):
     x = draw_inputs(law, 2, 40_000, 0)
     assert stats.kstest(x.ravel(), laws[law].cdf).pvalue > 0.001
     assert laws[law].var() == pytest.approx(1)
+    assert abs(np.abs(x).mean() - laws[law].expect(abs)) < 3 * stats.sem(np.abs(x).ravel())
     assert stats.spearmanr(*np.abs(x.T)).pvalue > 0.001
     np.testing.assert_array_equal(draw_inputs(law, 2, 300, 0), x[:300])
 
@@ -69,10 +70,21 @@ def test_the_spectrum_is_that_of_the_whole_matrix(name, count, m, D):
     np.testing.assert_allclose(found.mu, mu[:D], rtol=1e-10, atol=1e-14 * mu[0])
     np.testing.assert_allclose(np.abs(V @ vectors[:D].T), np.eye(D), atol=1e-6)
     np.testing.assert_allclose(found.features, X @ V.T, atol=1e-10)
+    assert (found.features.max(axis=0) > -found.features.min(axis=0)).all()  # the rule for signs
     assert mu[D] - 1e-14 * mu[0] <= found.following <= 1.02 * mu[D] + 1e-13 * mu[0]
     values, trace = model.predict(V)
     np.testing.assert_allclose(values, V @ X.T, atol=1e-12)
     assert trace == pytest.approx(mu.sum())
+
+
+@pytest.mark.parametrize(("d", "m", "threshold"), [(3, 300, 5), (30, 1000, 4), (100, 1000, 4)])
+def test_units_that_are_seldom_active_get_their_leading_eigenvalues_too(d, m, threshold):
+    for seed in range(4):
+        x = draw_inputs("gaussian", d, 300, seed)
+        model = Population(x, m, lambda z: np.maximum(z - threshold, 0), 0.0, seed)
+        mu = np.linalg.svd(model.features(x), compute_uv=False) ** 2 / 300
+        if D := min(np.sum(mu > 1e-9 * mu[0]), 5):
+            np.testing.assert_allclose(model.spectrum(D).mu, mu[:D], rtol=1e-8)
 
 
 def test_a_spectrum_takes_few_passes_and_ignores_those_asked_for_before():
