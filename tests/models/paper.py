@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.special import gamma
 
 
 def unrefined(W):
@@ -31,3 +32,10 @@ def fisher(W):
 def eigenvalues(W):
     """J's eigenvalues, descending."""
     return np.linalg.eigvalsh(fisher(W))[::-1]
+
+
+def beyond_degree_two(W):
+    """R₄: J less its harmonics of degree 0, 1 and 2, each with its eigenvalue at infinite width."""
+    d, U = len(W), refined(W)
+    first = (d * gamma(d / 2) / gamma((d + 1) / 2)) ** 2 / (4 * np.pi)
+    return fisher(W) - U.T * np.repeat([first, 1 / 4, first / (d + 1) ** 2], [1, d, len(U) - d - 1]) @ U

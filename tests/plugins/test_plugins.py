@@ -86,6 +86,17 @@ def test_the_key_is_blind_to_places_comments_and_unused_files(project):
     assert plugin_fingerprint(find(["q/ours.py"])["study_it"].plugin) == before
 
 
+def test_a_declared_folder_is_held_to_any_depth_with_its_files_names():
+    def listing():
+        return study("return [path.name for path in Path('data/deep').iterdir()]", "FILES = ['data']")
+
+    write({"data/deep/a.txt": "1"})
+    before = listing()
+    Path("data/deep/a.txt").rename("data/deep/b.txt")
+    assert (before(), listing()()) == (["a.txt"], ["b.txt"])
+    assert plugin_fingerprint(before.plugin) != plugin_fingerprint(listing().plugin)
+
+
 def test_a_lone_file_has_the_fingerprint_of_its_syntax():
     assert plugin_fingerprint(study("return 1").plugin) == analyse(Path("mine.py").read_text()).fingerprint
 

@@ -40,10 +40,8 @@ def _supremum(weight: float, shrink: float, price: float, edge: float) -> float:
         return best
     curvature = weight * shrink**2 + shrink - price * (1 + shrink) ** 2
     slope = shrink * abs(weight - 1)  # on the higher side of the jump
-    vertex = math.floor(min(-slope / (2 * curvature), k - 1)) + 0.5 if curvature < 0 else k - 0.5
-    for u in (0.5, vertex):
-        best = max(best, (curvature * u + slope) * u + (weight + shrink) / 4)
-    return best
+    u = math.floor(min(-slope / (2 * curvature), k - 1)) + 0.5 if curvature < 0 else k - 0.5
+    return max(best, (curvature * u + slope) * u + (weight + shrink) / 4)
 
 
 @kernel()

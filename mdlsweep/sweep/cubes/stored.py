@@ -87,7 +87,8 @@ class Stored:
             if first is None or keys(match) in ("", keys(first)):
                 self.add(match)
                 continue
-            there = spell_point(self.study.point(np.unravel_index(first_place(first), self.status.shape)))
+            place = [*map(int, np.unravel_index(first_place(first), self.status.shape))]
+            there = spell_point(self.study.point(place))
             self.checksum += match.checksum()
             self.status[match.index], self.notes[match.index] = (
                 FAILED,

@@ -1,6 +1,7 @@
 """Codes with Gaussian lengths: the Kraft sum, the search, and the uniform bound of `mdl_gaussian`."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -37,6 +38,13 @@ def test_the_normaliser_equals_its_sum_on_grids_of_any_size(points):
     for step in (1e-9, 1e-4, 9e-4, 0.0099, 0.011, 1, 500):
         x = step * (np.arange(points) - (points - 1) / 2)
         assert log_normaliser(step, points) == pytest.approx(special.logsumexp(-(x**2) / 2), abs=1e-13)
+
+
+def test_the_normaliser_is_right_to_rounding_where_its_expansion_is_weakest():
+    x = 0.003 * np.arange(-1000, 1001)
+    assert log_normaliser(0.003, 2001) == pytest.approx(
+        math.log(math.fsum(np.exp(-(x**2) / 2))), abs=4e-15, rel=0
+    )
 
 
 @SEEDED

@@ -45,3 +45,13 @@ def test_rounding_does_not_turn_nearly_tied_eigenvectors(split, scale):
 def test_a_steep_spectrum_has_no_ties():
     values = np.random.default_rng(2).normal(size=(50, 6)) * 10.0 ** -np.arange(6)
     assert not basis_of(values, False).tied
+
+
+def test_eigenvalues_that_tie_become_their_mean():
+    found = canonical(np.array([2, 1 + 4e-7, 1]), np.eye(3)).eigenvalues
+    np.testing.assert_allclose(found, [2, 1 + 2e-7, 1 + 2e-7], rtol=1e-15)
+
+
+@pytest.mark.parametrize(("gap", "tied"), [(2e-6, True), (0.5, False)])
+def test_equal_entries_are_a_tie_where_rounding_can_turn_their_vector(gap, tied):
+    assert canonical(np.array([1 + gap, 1]), np.array([[1, 1], [1, -1]]) / np.sqrt(2)).tied == tied

@@ -17,7 +17,7 @@ def test_the_streamed_gram_matrix_is_that_of_the_weights(d, m):
 
 def test_no_bit_of_a_gram_matrix_depends_on_the_widths_before_it():
     stream = GramStream(6, 1)
-    for m in (3, 256, 300, 4999, 5000, 13_001, 700):
+    for m in (3, 256, 300, 4999, 5000, 4900, 13_001, 700):
         assert np.array_equal(stream.at(m), GramStream(6, 1).at(m))
 
 

@@ -6,7 +6,7 @@ import pytest
 from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.models.relu.network import Network, sphere, tail
 from mdlsweep.models.relu.wide import CarriedSpan, WideLayers
-from mdlsweep.theory.spectrum import limit_share
+from mdlsweep.theory.spectrum import limit_eigenvalue, limit_share
 from tests.estimators.plain import relu_features
 from tests.models import paper
 
@@ -43,6 +43,15 @@ def test_moments_have_their_standard_error_and_the_margins_make_upper_bounds(d, 
         assert rho < summary.rho
         assert m < 300 or summary.rho < rho * (1 + 250 / m)
     assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.3
+
+
+def test_the_moments_leave_out_only_the_sum_over_pairs():
+    d, m = 3, 60
+    W, V = weights(d, m, 0), rows(Network(d, m, 0))
+    h = ((W[0] + 1j * W[1]) ** 4).real / np.linalg.norm(W, axis=0) ** 3 * math.sqrt(5 * 7 * 9 / 192)
+    rest = paper.beyond_degree_two(W) - limit_eigenvalue(d, 4) * np.outer(h, h)
+    kept = paper.fisher(W) - rest + np.diag(rest.diagonal())
+    np.testing.assert_allclose(layers(d, m, 0).summary().moments, V @ kept @ V.T, rtol=0, atol=1e-12)
 
 
 def test_functions_tend_to_those_at_infinite_width_with_the_residual_of_the_diagonal():

@@ -12,6 +12,7 @@ from mdlsweep.errors import SweepError
 from mdlsweep.studies.linear import spec as linear
 from mdlsweep.studies.linear.compute import prepare
 from mdlsweep.studies.linear.replay import replay as replay_linear
+from mdlsweep.studies.regression import small_noise
 from mdlsweep.studies.risk import spec as risk
 from mdlsweep.studies.risk.replay import replay as replay_risk
 from tests.studies.risk.batches import INPUTS, cells, evaluate
@@ -57,9 +58,24 @@ def test_only_the_ratio_of_noise_to_signal_matters(eigenvalues, sigma):
         values, data = prepare([cell], INPUTS)(cell), replay_linear(cell, INPUTS)
         ratio = log_likelihood_ratio(data, sigma)
         assert n * values["redundancy"] == pytest.approx(ratio + 2 * values["code_length"], rel=1e-6)
-        if n == 1 and estimator == "mdl":  # a box of 1e18 points has one that fits all but exactly
+        if n == 1:  # a box of 1e18 points has one that fits all but exactly
             misfit = ratio + ((data.y - data.f_true) ** 2).sum().item() / (2 * sigma**2)
-            assert misfit > 100 or values["optimality_gap"] == pytest.approx(misfit, abs=1e-4)
+            # A rival may also be nearer 0, and save up to α‖θ‖²/(2τ²), where τ² = 1/2.
+            most = misfit + (estimator == "mdl_gaussian") * 2 * (data.v_hat**2).sum().item()
+            assert misfit > 100 or values["optimality_gap"] == pytest.approx(most, abs=1e-4)
+
+
+@pytest.mark.parametrize("sigma", np.geomspace(1e-6, 1e-3, 7))
+def test_the_refit_sets_in_before_digits_are_lost_and_only_under_its_own_method(sigma, monkeypatch):
+    refits, refit = [], small_noise.refit
+    monkeypatch.setattr(small_noise, "refit", lambda *arguments: refits.append(1) or refit(*arguments))
+    batch = cells(
+        d=2, m=20, seed=1, n=[2, 4], sigma=sigma, target=["principal", "misspecified"], search_nodes=10**4
+    )
+    for cell, values in zip(batch, evaluate(batch), strict=True):
+        expected = log_likelihood_ratio(replay_risk(cell, INPUTS), sigma) + 2 * values["code_length"]
+        assert cell["n"] * values["redundancy"] == pytest.approx(expected, rel=2e-5)
+    assert not refits or "small noise" in risk.KIND.recipe(batch[0], risk.RiskSettings()).methods
 
 
 def test_only_cells_that_can_cancel_have_a_method_of_their_own():

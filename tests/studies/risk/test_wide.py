@@ -64,6 +64,12 @@ def test_beyond_exact_width_the_same_estimate_gets_its_kl_within_the_stated_erro
     np.testing.assert_allclose(*replays, rtol=0, atol=1e-12)
 
 
+def test_the_stretch_of_the_sharp_bound_is_never_below_the_exact_one():
+    for seed in range(8):
+        (exact,), (found,) = (evaluate(cells(d=2, m=300, seed=seed, exact=exact)) for exact in (True, False))
+        assert exact["stretch"] < found["stretch"] < 1.1 * exact["stretch"]
+
+
 def test_where_the_moments_are_too_rough_test_points_keep_kl_to_one_percent():
     axes = {"d": 4, "m": 16, "n": 200, "sigma": 0.1, "target": "tail", "estimator": "least_squares"}
     (exact,), (found,) = (evaluate(cells(**axes, exact=exact)) for exact in (True, False))

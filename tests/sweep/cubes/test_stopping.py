@@ -9,7 +9,8 @@ from scipy import stats
 
 import mdlsweep
 from mdlsweep.sweep.config.studies import parse_config
-from mdlsweep.sweep.cubes.stopping import mean_precision, probability_precision, stop_at
+from mdlsweep.sweep.config.until import Until
+from mdlsweep.sweep.cubes.stopping import mean_precision, probability_precision, stop_at, stopping
 from mdlsweep.sweep.execute.shard import compute_shard
 from mdlsweep.sweep.plan.overview import print_overview
 from mdlsweep.workflow import driver
@@ -81,6 +82,29 @@ def test_a_probability_still_covers_after_stopping(p):
     assert covered.mean() > 0.95 - 3 * np.sqrt(0.95 * 0.05 / REPETITIONS)
     need = next(k for k in range(16, 520) if stats.beta.ppf(0.975, p * k + 1, k - p * k) - p <= 0.05)
     assert stops.all() and stops.mean() <= 1.3 * need
+
+
+def stopped(until, **values):
+    """The rule on one grid point of 60 seeds and 2 replicates. A cell whose `x` is NaN is missing."""
+    values["status"] = np.isfinite(values["x"]).astype(np.int8)
+    arrays = {name: (("d", "seed", "replicate"), array[None]) for name, array in values.items()}
+    return stopping(Until(until=until, min=4, max=60), xr.Dataset(arrays), lambda stored: stored)
+
+
+def test_a_point_stops_once_every_variable_is_precise_and_each_replicate_is_a_trial():
+    x = np.random.default_rng(0).normal(1, 0.3, (60, 2))
+    found = stopped({"x": 0.3, "high": 0.15}, x=x, high=1.0 * (x > 1))
+    k = slow_rule(lambda k: clopper_pearson((x[:k] > 1).ravel()), 0.15, 4, 60)
+    assert slow_rule(lambda k: student(x[:k].mean(axis=1)), 0.3, 4, 60) < found.wanted.item() == k < 60
+    assert found.precision["x"].item() == pytest.approx(student(x[:k].mean(axis=1)))
+
+
+def test_seeds_after_a_gap_do_not_count():
+    x = np.random.default_rng(0).normal(1, 0.3, (60, 2))
+    x[5, 1] = np.nan
+    found = stopped({"x": 0.1}, x=x)
+    assert not found.stopped.item() and found.wanted.item() > 5
+    assert found.precision["x"].item() == pytest.approx(student(x[:5].mean(axis=1)))
 
 
 def test_each_point_uses_the_seeds_of_the_rule_whatever_else_is_stored(noisy, tmp_path, capsys):

@@ -30,6 +30,16 @@ def change(monkeypatch):
     draws.draws_digest.cache_clear()
 
 
+def test_other_values_from_the_same_random_bits_are_noticed(monkeypatch):
+    class Mirrored(np.random.Generator):
+        def normal(self, size):
+            return -super().normal(size=size)
+
+    before = draws.draws_digest("normal")
+    monkeypatch.setattr(np.random, "default_rng", lambda seed: Mirrored(np.random.PCG64(seed)))
+    assert draws.draws_digest.__wrapped__("normal") != before
+
+
 def test_every_sampler_is_watched():
     methods = {name for name in dir(np.random.Generator) if not name.startswith("_")}
     assert methods - {"bit_generator", "bytes", "spawn"} <= draws.SAMPLERS.keys() == released().draws.keys()

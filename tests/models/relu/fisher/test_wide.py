@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from mdlsweep.models.relu.fisher.eigenvalues import leading_eigenpairs
-from mdlsweep.models.relu.fisher.wide import infinite_eigenvalues, pair_error, wide_eigenvalues
+from mdlsweep.models.relu.fisher.wide import infinite_eigenvalues, pair_error, wide_eigenvalues, wide_rest
 from mdlsweep.models.relu.gram import GramStream
 from mdlsweep.models.relu.hidden_layer import weights
 from mdlsweep.theory.spectrum import directions
+from tests.models import paper
 
 
 def misses(d, m, seeds):
@@ -65,3 +66,24 @@ def test_eigenvalues_at_infinite_width_are_within_their_errors_of_exact_fraction
     values, errors = infinite_eigenvalues(d, count)
     assert np.all(np.abs(values - np.array(exact[:count], float)) <= errors)
     assert np.all(errors < 1e-11 * values)
+
+
+def with_norms(d, norms, seed):
+    W = np.random.default_rng(seed).standard_normal((d, len(norms)))
+    return W / np.linalg.norm(W, axis=0) * norms
+
+
+@pytest.mark.parametrize("d", [2, 6])
+def test_the_scale_of_the_error_is_the_standard_deviation_of_the_sum_over_pairs(d):
+    m = 500
+    norms = np.full(m, (d * (d + 2) / m**2) ** 0.25)  # with the mean fourth power of a unit's
+    terms = np.triu(paper.beyond_degree_two(with_norms(d, norms, 0)), 1) * np.outer(norms, norms) / d
+    assert 2 * np.linalg.norm(terms) == pytest.approx(pair_error(d, m), rel=0.02)  # they are uncorrelated
+
+
+def test_without_its_margin_rho_squared_is_the_mean_given_the_norms(monkeypatch):
+    monkeypatch.setattr("mdlsweep.models.relu.fisher.wide._REST_MARGIN", 0)
+    d, norms = 3, np.linspace(0.2, 1, 12)
+    squares = [np.sum(paper.beyond_degree_two(with_norms(d, norms, seed)) ** 2) for seed in range(500)]
+    found = wide_rest(d, len(norms), np.sum(norms**2), np.sum(norms**4)) ** 2
+    assert abs(found - np.mean(squares)) < 3 * np.std(squares) / math.sqrt(500) < 0.025 * found
