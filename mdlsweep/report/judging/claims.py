@@ -220,7 +220,7 @@ def _evidence(judgement: Judgement, along: str) -> Evidence:
 
     def unfit(dim: str) -> tuple[bool, bool]:
         line = tuple((index | {dim: slice(None)}).values())
-        return np.count_nonzero(points.values[line]) < 2, absolute(dim) != along
+        return int(np.count_nonzero(points.values[line])) < 2, absolute(dim) != along
 
     axis = min(abscissas(points), key=unfit, default="")
     if axis:

@@ -162,7 +162,7 @@ def _mean(values: np.ndarray) -> np.ndarray:
 
 def _means(**sides: np.ndarray) -> dict[str, np.ndarray]:
     """Each side's mean along the last axis, with its own 95% limits."""
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for name, draws in sides.items():
         mean, se, count = moments(draws)
         half = se * t_quantile(count, FALSE_PASS)
