@@ -46,6 +46,11 @@ def show(value: Any) -> str:
     return str(value)
 
 
+def first_draw(data: xr.DataArray | xr.Dataset) -> str:
+    """The axis to average over: the seeds, or without them the replicates. Empty if there is neither."""
+    return next((dim for dim in DRAWS if dim in data.dims), "")
+
+
 def absolute(axis: str) -> str:
     """The coordinate that an axis sets: m for `m_per_D`, and else the axis itself."""
     return axis.partition("_per_")[0]

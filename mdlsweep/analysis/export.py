@@ -11,7 +11,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS, cubes_of, derived_coordinates
+from mdlsweep.analysis.cubes import DRAWS, cubes_of, derived_coordinates, first_draw
 from mdlsweep.analysis.summary import summarise
 from mdlsweep.errors import SweepError
 from mdlsweep.files import replacing
@@ -36,7 +36,7 @@ def export(tree: xr.DataTree, folder: Path, format: str = "csv", summary: bool =
         stem = f"{study}.summary" if summary else study
         if format == "netcdf":
             paths.append(Path(folder, f"{stem}.nc"))
-            content = summarise(cube) if summary and "seed" in cube.dims else cube
+            content = summarise(cube, over=first_draw(cube)) if summary and first_draw(cube) else cube
             with replacing(paths[-1]) as aside:  # xarray reads `~` and `::` in a relative path
                 content.drop_encoding().to_netcdf(aside.absolute(), engine="h5netcdf")
             continue
@@ -70,7 +70,7 @@ def _blocks(table: xr.Dataset, summary: bool) -> Iterator[xr.Dataset]:
         room //= step
     for part in itertools.product(*slices.values()):
         block = table.isel(dict(zip(slices, part, strict=True))).compute()
-        yield _in_columns(summarise(block), dims) if whole else block
+        yield _in_columns(summarise(block, over=first_draw(block)), dims) if whole else block
 
 
 def _dims(table: xr.Dataset) -> list[Hashable]:

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import stdtrit
 
-from mdlsweep.analysis.cubes import DRAWS, as_dataset, select, skip_marks, skipped, variable_of
+from mdlsweep.analysis.cubes import DRAWS, as_dataset, first_draw, select, skip_marks, skipped, variable_of
 from mdlsweep.errors import SweepError
 from mdlsweep.statuses import OK
 
@@ -170,13 +170,13 @@ class Estimate(NamedTuple):
 
 def estimate(data: xr.DataArray) -> Estimate:
     """The mean and its 95% interval, over the seeds or else over the replicates of a single seed."""
-    if "seed" not in data.dims:
+    if not first_draw(data):
         value = data.variable.to_base_variable().astype(float)
         absent = xr.full_like(value, np.nan)
         return Estimate(value, absent, absent, absent, absent.notnull())
-    over = "seed"
-    if data.sizes["seed"] == 1 and data.sizes.get("replicate", 1) > 1:
-        data, over = data.squeeze("seed"), "replicate"
+    if data.sizes.get("seed") == 1 and "replicate" in data.dims:
+        data = data.squeeze("seed")
+    over = first_draw(data)
     draws, needed = (each.transpose(..., over) for each in needed_draws(data, over))
     values = draws.values.astype(float, copy=False)
     mean, se, low, high, count = np.moveaxis(_statistics(values, needed.values, 0.95, False), -1, 0)

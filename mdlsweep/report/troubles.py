@@ -51,7 +51,7 @@ def troubles(cube: xr.Dataset) -> list[Trouble]:
             found.append(
                 Trouble(STATUSES[state], _cause(reasons), sum(counts), cell(cube.status, min(firsts)))
             )
-    if "optimality_gap" in cube and (count := int((cube.optimality_gap > 0).sum())):
+    if {"optimality_gap", "code_length"} <= {*cube} and (count := int((cube.optimality_gap > 0).sum())):
         gaps = cube.optimality_gap.fillna(0)
         worst = number(float(gaps.max()))
         cause = f"the search stopped at its node budget, within about {worst} nats of the optimum"

@@ -56,6 +56,10 @@ def test_an_open_axis_adds_rows_and_is_never_averaged(cube):
     )
 
 
+def test_without_seeds_the_replicates_are_the_draws(cube):
+    assert table(cube.rename(seed="replicate"), "null_risk").equals(table(cube, "null_risk"))
+
+
 def test_latex_escapes_names_and_sets_numbers(cube):
     text = table(cube, ["null_risk"], rows="n").to_latex()
     assert r"estimator & n & null\_risk \\" in text and r"50\% \& more & " in text

@@ -77,9 +77,7 @@ def curves(
         if part[x].dtype.kind not in "iuf":
             look["linestyle"] = ""
         words = [name] * (len(names) > 1 or not lines) + ([named(kept[1], label)] if lines else [])
-        # Matplotlib leaves out of a legend any label that starts with "_".
-        text = ", ".join(words).replace("_", "\u200b_", words[0].startswith("_"))
-        estimate_band(ax, _positions(ax, part[x].values), estimate_of(part, name), text, **look)
+        estimate_band(ax, _positions(ax, part[x].values), estimate_of(part, name), ", ".join(words), **look)
     if log is None:
         heights = np.concatenate([[], *(line.get_ydata() for line in ax.lines)])
         log = "x" * suits_logarithm(cube[x]) + "y" * suits_logarithm(heights)

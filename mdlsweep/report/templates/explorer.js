@@ -215,8 +215,8 @@
     if (!x?.numbers || (positions.length < 9 && !x.along)) {
       made.xaxis.ticker = new Bokeh.FixedTicker({ ticks: positions });
       made.xaxis.major_label_overrides = new Map(points.map((at) => [at.position, plain(at.text)]));
-      made.xaxis.major_label_policy = new Bokeh.NoOverlap();
     }
+    made.xaxis.major_label_policy = new Bokeh.NoOverlap();
     const targets = [];
     for (const line of series) {
       const drawn = line.points.map((at) => ({ ...at, y: logY && at.mean <= 0 ? NaN : at.mean }));
