@@ -34,7 +34,7 @@ CONDITION_LIMIT = 1e13
 
 def settings_recipe(point: Mapping[str, Any], settings: Settings) -> Recipe:
     """The recipe of a kind all of whose settings affect every cell."""
-    return Recipe(settings.model_dump())
+    return Recipe(settings.model_dump(exclude={"plugins"}))
 
 
 def check_condition(grid: Grid) -> None:

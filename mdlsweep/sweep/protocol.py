@@ -47,8 +47,11 @@ def _paths(raw: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, paths)))
 
 
-#: The type of the setting `plugins`.
-PluginPaths = Annotated[tuple[str, ...], BeforeValidator(_paths)]
+class StudySettings(Settings):
+    """What a study of any kind may set. A plugin can hold claims, so no kind is without them."""
+
+    #: Python files with functions of the user's own.
+    plugins: Annotated[tuple[str, ...], BeforeValidator(_paths)] = ()
 
 
 class Variable(NamedTuple):
@@ -110,7 +113,7 @@ class Kind:
     #: CPU seconds that each worker spends once on a study, such as in decomposing a table.
     setup_seconds: Callable[[Any], float] = lambda settings: 0
 
-    settings: type[Settings] = Settings
+    settings: type[StudySettings] = StudySettings
     #: Axes that are applied at assembly, so that changing them computes nothing.
     thresholds: tuple[Axis, ...] = ()
 

@@ -111,7 +111,7 @@ def _checksum(path: Path) -> int | None:
 
 def _claims(studies: Iterable[StudyConfig]) -> dict[str, list[Function]]:
     """The `claim_<name>` functions in the files that each study names."""
-    found = {study.name: find(getattr(study.settings, "plugins", ())).values() for study in studies}
+    found = {study.name: find(study.settings.plugins).values() for study in studies}
     return {name: [each for each in functions if each.sort == "claim"] for name, functions in found.items()}
 
 

@@ -93,6 +93,24 @@ def test_an_edited_claim_is_judged_again(tmp_path):
     assert findings(run(tmp_path, 4))[-1] == "below: held at 2 of 2 points."
 
 
+@pytest.mark.parametrize(
+    ("study", "variable"),
+    [
+        ({"kind": "gram", "m": 9}, "max_deviation"),
+        ({"kind": "greedy", "n": 9, "terms": 1, "atoms": 256, "test_points": 8}, "error"),
+    ],
+)
+def test_any_kind_takes_claims_and_they_recompute_no_cell(tmp_path, study, variable):
+    (tmp_path / "claims.py").write_text(f"def claim_small(cube):\n    return cube.{variable}, 99\n")
+    config = {"results": tmp_path / "results", "grid": {"d": 2, "seeds": 3}}
+    driver.run(parse_config(config | {"studies": {"a": study}}), 0, report=False)
+    plan = driver.run(
+        parse_config(config | {"studies": {"a": study | {"plugins": tmp_path / "claims.py"}}}), 0
+    )
+    assert not plan.work and "small: held at 1 of 1 point." in findings(tmp_path / "results")
+    assert "claims.py" in (tmp_path / "results/report.html").read_text()  # in the config to rerun
+
+
 def test_figures_of_a_study_that_is_gone_are_removed_and_nothing_else(moved, tmp_path):
     mine = [moved / "figures/line/poster.png", tmp_path / "outside.png"]
     for path in mine:

@@ -15,11 +15,11 @@ from mdlsweep.studies.barron import (
     check_condition,
 )
 from mdlsweep.studies.bayes import LARGE_NOISE
-from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
+from mdlsweep.sweep.protocol import Cost, Kind, Recipe, StudySettings, Variable
 from mdlsweep.theory.spectrum import directions
 
 
-class BayesSettings(Settings):
+class BayesSettings(StudySettings):
     #: The widest network whose bounds are computed. They need all of J's eigenvectors, at a cost of m³.
     exact_width: Whole = 4096
     test_points: TestPoints = 1024

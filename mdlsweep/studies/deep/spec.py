@@ -14,13 +14,13 @@ from mdlsweep.studies.barron import (
     settings_recipe,
 )
 from mdlsweep.sweep.config.axes import Axis, whole
-from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
+from mdlsweep.sweep.protocol import Cost, Kind, StudySettings, Variable
 
 WIDTH = Axis("width", whole(1), "units in each hidden layer", default=32)
 DEPTH = Axis("depth", whole(1, 100), "number of hidden layers", default=2)
 
 
-class DeepSettings(Settings):
+class DeepSettings(StudySettings):
     #: The most iterations of L-BFGS, each a pass over all the data.
     epochs: Annotated[int, BeforeValidator(whole(1, 10_000_000))] = 500
     test_points: TestPoints = 4096

@@ -11,7 +11,7 @@ from mdlsweep.plugins import Function, find
 from mdlsweep.studies.axes import REPLICATE, SEED
 from mdlsweep.studies.function import CUBE_WORDS
 from mdlsweep.sweep.config.axes import LARGEST, Axis, real, whole
-from mdlsweep.sweep.protocol import Cost, Kind, PluginPaths, Recipe, Settings
+from mdlsweep.sweep.protocol import Cost, Kind, Recipe, StudySettings
 
 #: What a config or a cube already means by these words.
 RESERVED = ("kind", "plugins", "seeds", "replicates", *CUBE_WORDS)
@@ -21,10 +21,6 @@ LONGEST_LABEL = 200
 SIZES = {"d": "input dimension", "m": "width", "n": "number of examples"}
 
 _size = whole(-LARGEST, infinite=True)
-
-
-class FunctionSettings(Settings):
-    plugins: PluginPaths = ()
 
 
 def _value(raw: Any) -> bool | int | float | str:
@@ -73,7 +69,6 @@ def _kind(label: str, axes: list[Axis], returns: Collection[str] | None = None) 
         variables={},
         returns=returns,
         cost=lambda grid, settings: Cost(GUESS[0] * math.prod(map(len, grid.values())), GUESS[1]),
-        settings=FunctionSettings,
         recipe=lambda point, settings: Recipe(
             {"function name": name}, functions=(_function(name, settings.plugins),)
         ),
@@ -89,7 +84,7 @@ def _function(name: str, paths: tuple[str, ...]) -> Function:
 
 def labels(plugins: Any) -> dict[str, Function]:
     """The kinds that a study's `plugins` define."""
-    found = find(FunctionSettings(plugins=plugins).plugins).values()
+    found = find(StudySettings(plugins=plugins).plugins).values()
     return {function.label: function for function in found if function.sort == "study"}
 
 

@@ -8,14 +8,14 @@ from mdlsweep.numerics.rates import CALL, ELEMENT, FUNCTION, PRODUCT
 from mdlsweep.studies.axes import SEED, D, Grid, N
 from mdlsweep.studies.barron import TestPoints, settings_recipe
 from mdlsweep.sweep.config.axes import Axis, choice, real, whole
-from mdlsweep.sweep.protocol import Cost, Kind, Settings, Variable
+from mdlsweep.sweep.protocol import Cost, Kind, StudySettings, Variable
 
 TARGET = Axis("target", choice("sparse", "dense", "outside"), "function to fit", default="sparse")
 METHOD = Axis("method", choice("relaxed", "stepwise", "omp"), "greedy algorithm", default="omp")
 TERMS = Axis("terms", whole(1, 100_000), "number of greedy steps", default={"from": 1, "to": 64, "factor": 2})
 
 
-class GreedySettings(Settings):
+class GreedySettings(StudySettings):
     #: The dictionary must hold the 256 atoms of the target `dense`.
     atoms: Annotated[int, BeforeValidator(whole(256))] = 1024
     noise: Annotated[float, BeforeValidator(real(1e-9, 1e9))] = 0.05

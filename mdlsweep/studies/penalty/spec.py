@@ -19,7 +19,7 @@ from mdlsweep.studies.barron import (
 )
 from mdlsweep.studies.penalty import NESTED, WITHOUT_TAU
 from mdlsweep.sweep.config.axes import Axis, choice, real
-from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
+from mdlsweep.sweep.protocol import Cost, Kind, Recipe, StudySettings, Variable
 from mdlsweep.theory.spectrum import directions
 
 PENALTY = Axis(
@@ -27,7 +27,7 @@ PENALTY = Axis(
 )
 
 
-class PenaltySettings(Settings):
+class PenaltySettings(StudySettings):
     #: The widest network whose `kl` is exact. That takes a pass over J for each cell.
     exact_width: Whole = 4096
     #: The half-width of the box within which `bic` looks.

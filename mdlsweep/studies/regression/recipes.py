@@ -10,7 +10,7 @@ from mdlsweep.estimators.search.budget import DEFAULT_NODES
 from mdlsweep.plugins import Function, find
 from mdlsweep.studies.axes import ALPHA, REPLICATE, SEED, SIGMA, N, Whole
 from mdlsweep.sweep.config.axes import Axis, name, suggest
-from mdlsweep.sweep.protocol import PluginPaths, Recipe, Settings
+from mdlsweep.sweep.protocol import Recipe, StudySettings
 
 TARGET = Axis("target", name, "true function", default="principal")
 ESTIMATOR = Axis("estimator", name, "estimator of the output layer", default="mdl")
@@ -21,11 +21,9 @@ AXES = (N, ALPHA, SIGMA, TARGET, ESTIMATOR, SEED, REPLICATE)
 SHARED = ("replicate", "n", "target", "sigma", "estimator", "alpha")
 
 
-class RegressionSettings(Settings):
+class RegressionSettings(StudySettings):
     #: The most nodes that one search may visit.
     search_nodes: Whole = DEFAULT_NODES
-    #: Python files with functions of the user's own.
-    plugins: PluginPaths = ()
 
 
 @dataclass(frozen=True)

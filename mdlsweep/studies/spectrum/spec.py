@@ -20,13 +20,13 @@ from mdlsweep.models.relu.fisher.regimes import rank_count
 from mdlsweep.numerics.rates import CALL
 from mdlsweep.studies.axes import SEED, D, Grid, M, Whole
 from mdlsweep.sweep.config.axes import Axis, whole
-from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
+from mdlsweep.sweep.protocol import Cost, Kind, Recipe, StudySettings, Variable
 from mdlsweep.theory.spectrum import directions
 
 _WIDE = "mdlsweep.models.relu.fisher.wide"
 
 
-class SpectrumSettings(Settings):
+class SpectrumSettings(StudySettings):
     ranks: int | str = "leading"
     #: The widest network whose leading eigenvalues are proved. That takes time in proportion to m².
     exact_width: Whole = 262_144

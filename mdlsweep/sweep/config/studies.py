@@ -16,7 +16,7 @@ from mdlsweep.errors import SweepError
 from mdlsweep.sweep.config import axes
 from mdlsweep.sweep.config.grid import Grid
 from mdlsweep.sweep.config.until import Until
-from mdlsweep.sweep.protocol import Kind, Settings
+from mdlsweep.sweep.protocol import Kind, Settings, StudySettings
 
 STUDIES = "mdlsweep.studies"
 #: The keys of a config. `read_config` adds one more, `config_file`.
@@ -59,7 +59,7 @@ class StudyConfig(Grid):
     kind_name: str
     kind: Kind = field(compare=False)
     thresholds: Mapping[str, Sequence[Any]]
-    settings: Settings
+    settings: StudySettings
     until: Until | None = None
 
     def index(self, coordinates: Mapping[str, Any]) -> list[int]:

@@ -87,7 +87,7 @@ def earlier_studies(folder: Folder) -> list[str]:
 
 
 def plugin_paths(studies: Sequence[StudyConfig]) -> list[str]:
-    return list(dict.fromkeys(path for study in studies for path in getattr(study.settings, "plugins", ())))
+    return list(dict.fromkeys(path for study in studies for path in study.settings.plugins))
 
 
 def place(path: str) -> str:
