@@ -35,7 +35,7 @@ from mdlsweep.report.judging.results import (
     users_result,
     why_untested,
 )
-from mdlsweep.report.kinds import KindReport, report_of
+from mdlsweep.report.kinds import report_of
 from mdlsweep.report.slices import unless_stated
 from mdlsweep.report.troubles import Trouble, short_of_precision, troubles
 from mdlsweep.report.wording import counted, named, number, ratio, symbol
@@ -45,8 +45,8 @@ PAGE, FINDINGS, FIGURES = "report.html", "findings.json", "figures"
 KEPT = "claims.json"
 #: How many of a study's findings a run prints, and how many variables of a user's study get a figure.
 HEADLINES, MOST_DRAWN = 2, 6
-#: A further process pays for its start once it has about this many studies' worth of figures to draw.
-STUDIES_PER_PROCESS = 1.5
+#: A further process pays for its start once it has about this many figures to draw.
+FIGURES_PER_PROCESS = 6
 
 Claims = Mapping[str, Sequence[Function]]
 
@@ -91,8 +91,9 @@ def _section(name: str, cube: xr.Dataset, most_points: int) -> Section:
     )
 
 
-def _drawings(study: str, cube: xr.Dataset, report: KindReport) -> Iterable[Any]:
+def _drawings(study: str, cube: xr.Dataset) -> Iterable[Any]:
     """The calls that draw a study's figures."""
+    report = report_of(cube)
     for plot in report.figures:
         if plot.has_a_curve(cube):
             yield joblib.delayed(render)(partial(plot.draw_on, cube), f"{study}/{plot.name}", plot.caption)
@@ -223,31 +224,23 @@ def write_report(tree: xr.DataTree, folder: Path, *, claims: Claims | None = Non
     folder = Path(folder)
     stored = {name: cube.compute() for name, cube in cubes_of(tree).items()}
     cubes = {name: report_of(cube).beside(cube, stored.values()) for name, cube in stored.items()}
-    processes = min(cores, math.ceil(len(cubes) / STUDIES_PER_PROCESS))
+    drawings = [call for name, cube in cubes.items() for call in _drawings(name, cube)]
+    built_in = {check.claim for cube in cubes.values() for check in report_of(cube).claims}
+    processes = min(cores, (len(cubes) + len(drawings) + len(built_in)) // FIGURES_PER_PROCESS)
     with joblib.Parallel(max(1, processes)) as parallel:
         share = MOST_POINTS // max(1, len(cubes))
         sections = parallel(joblib.delayed(_section)(name, cube, share) for name, cube in cubes.items())
         results = [result for section in sections for result in section.results]
         groups = entries([*results, *_users_results(stored, claims, folder / KEPT)])
         every = [entry for group in groups.values() for entry in group]
-        anchors = dict(
-            zip(
-                (entry.claim for entry in every),
-                _distinct(f"claim {entry.claim.name}" for entry in every),
-                strict=True,
-            )
-        )
-        proofs = {
-            entry.claim: (f"{drawn.study}/{anchors[entry.claim]}", drawn)
-            for entry in every
-            if (drawn := entry.drawn)
-        }
-        calls = [
-            joblib.delayed(render)(partial(evidence, result=drawn), path, "")
-            for path, drawn in proofs.values()
+        names = _distinct(f"claim {entry.claim.name}" for entry in every)
+        anchors = {entry.claim: name for entry, name in zip(every, names, strict=True)}
+        drawn = {entry.claim: entry.drawn for entry in every if entry.drawn}
+        claim_drawings = [
+            joblib.delayed(render)(partial(evidence, result=result), f"{result.study}/{anchors[claim]}", "")
+            for claim, result in drawn.items()
         ]
-        calls += [call for name, cube in cubes.items() for call in _drawings(name, cube, report_of(cube))]
-        pictures: list[Picture | None] = parallel(calls)
+        pictures: list[Picture | None] = parallel([*claim_drawings, *drawings])
     usual = unless_stated(cube for cube in cubes.values() if report_of(cube).figures)
     page = _template().render(
         title=folder.resolve().name,
@@ -255,8 +248,8 @@ def write_report(tree: xr.DataTree, folder: Path, *, claims: Claims | None = Non
         answers={source: answer(source, group) for source, group in groups.items()},
         whose=WHOSE,
         anchors=anchors,
-        claim_pictures=dict(zip(proofs, pictures, strict=False)),
-        pictures=list(filter(None, pictures[len(proofs) :])),
+        claim_pictures=dict(zip(drawn, pictures, strict=False)),
+        pictures=list(filter(None, pictures[len(drawn) :])),
         were_kept=claims is None,
         sections=sections,
         cubes=cubes,

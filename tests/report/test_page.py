@@ -129,7 +129,7 @@ def test_other_processes_write_the_same_page_whatever_the_backend_and_home(resul
 import sys, xarray, mdlsweep
 from mdlsweep.report.page import write_report
 cube = mdlsweep.load(sys.argv[1])["line"].to_dataset()
-tree = xarray.DataTree.from_dict(dict.fromkeys("abcd", cube))
+tree = xarray.DataTree.from_dict(dict.fromkeys("abcdef", cube))
 for cores in (1, 2):
     write_report(tree, f"{sys.argv[2]}/{cores}/page", cores=cores)
 """
@@ -147,7 +147,7 @@ for cores in (1, 2):
         re.findall(r'src="data:image/png;[^"]+', (tmp_path / f"{cores}/page/report.html").read_text())
         for cores in (1, 2)
     )
-    assert one == two and len(one) == 4
+    assert one == two and len(one) == 6
 
 
 def test_a_huge_cube_is_thinned_and_says_so():

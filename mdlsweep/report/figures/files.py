@@ -49,7 +49,7 @@ def _small_font(folder: Path, whole: Path) -> Path:
     from fontTools import subset, ttLib
 
     path = folder / f"{FONT} {len(_CHARACTERS)}.ttf"
-    with suppress(OSError, ttLib.TTLibError), ttLib.TTFont(path, checkChecksums=2):
+    with suppress(OSError, ttLib.TTLibError), ttLib.TTFont(path):
         return path
     subsetter = subset.Subsetter(
         subset.Options(drop_tables=["FFTM", "GDEF", "GPOS", "GSUB", "MATH"], hinting=False)
