@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import dask
-from distributed import Client, LocalCluster
+from distributed import Client, Scheduler, SpecCluster, Worker
 
 from mdlsweep.errors import SweepError
 
@@ -33,21 +33,17 @@ LOCAL_SETTINGS = {
 @contextmanager
 def local_client(threads: int) -> Iterator[Client]:
     """A scheduler and a worker inside this process. They talk through memory, so no one else can connect."""
+    # Given an address for a worker's port, `LocalCluster` would import Bokeh and serve a dashboard there.
+    common = {"protocol": "inproc://", "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+    # The driver shares out the machine's memory, so that one task may take most.
+    worker = {"cls": Worker, "options": {**common, "nthreads": threads, "memory_limit": 0}}
+    scheduler = {"cls": Scheduler, "options": common}
     with (
         dask.config.set(LOCAL_SETTINGS),
-        LocalCluster(
-            n_workers=1,
-            threads_per_worker=threads,
-            processes=False,
-            protocol="inproc://",
-            memory_limit=0,  # the driver shares out the machine's memory, so that one task may take most
-            dashboard_address=f"{LOOPBACK}:0",
-            worker_dashboard_address=f"{LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
+        SpecCluster({"local": worker}, scheduler, silence_logs=logging.CRITICAL) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        client.wait_for_workers(1)
         yield client
 
 

@@ -56,7 +56,7 @@ class CellProcess:
             self._shared = memoryview(mmap.mmap(file.fileno(), 16)).cast("q")
             files = theirs.fileno(), file.fileno()
             self._process = subprocess.Popen(
-                [sys.executable, "-c", PROGRAM, *map(str, files), *map(os.path.abspath, sys.path)],
+                [sys.executable, "-P", "-c", PROGRAM, *map(str, files), *map(os.path.abspath, sys.path)],
                 stdin=subprocess.DEVNULL,
                 env=os.environ | ENVIRONMENT,
                 pass_fds=files,

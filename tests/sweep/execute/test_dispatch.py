@@ -138,7 +138,7 @@ def test_a_local_cluster_has_no_port_that_takes_tasks_or_shows_anything():
         assert all(address.startswith("inproc://") for address in addresses)
         for host, port in listening() - before:
             assert host == "127.0.0.1"
-            for page in ("health", "json/identity.json", "info/main/workers.html", "api/v1/get_workers"):
+            for page in ("status", "health", "json/identity.json", "info/main/workers.html", "api/v1/get_workers"):
                 with pytest.raises(urllib.error.HTTPError, match="404"):
                     urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
                         f"http://{host}:{port}/{page}"
