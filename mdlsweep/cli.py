@@ -141,7 +141,7 @@ def plan(sweep: Sweep, as_json: Annotated[bool, typer.Option("--json", help="Pri
     from mdlsweep.sweep.plan.overview import overview, print_overview
     from mdlsweep.sweep.plan.planning import make_plan
 
-    summary = overview(make_plan(_config(sweep)))
+    summary = overview(make_plan(_config(sweep), is_stored=_is_results(sweep)))
     if as_json:
         print(json.dumps(summary, indent=2))
     else:

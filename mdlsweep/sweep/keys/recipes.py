@@ -63,8 +63,11 @@ def _check_size(config: StudyConfig, vector_length: int) -> None:
             raise SweepError(f"{name} would hold {size:,} values, over the limit of {MAX_VALUES:,}")
 
 
-def key_study(config: StudyConfig, lock: Lock | None = None) -> Study:
-    """A study with its keys under today's code and data files."""
+def key_study(config: StudyConfig, lock: Lock | None = None, written: dict[str, Any] | None = None) -> Study:
+    """A study with its keys under today's code and data files.
+
+    `written` is the study as its run resolved it, if its plugins are now read from other paths.
+    """
     kind, describe = config.kind, Describer(config.module("compute"), lock or released())
     with naming(f"studies.{config.name}"):
         labels: Mapping[str, list[str]] = {
@@ -77,7 +80,7 @@ def key_study(config: StudyConfig, lock: Lock | None = None) -> Study:
         length = int(kind.vector_length(config.values, config.settings))
         _check_size(config, length)
     assembly = closure([config.module("assemble"), config.module("spec"), "mdlsweep.sweep.cubes.assembly"])
-    resolved = config.resolved()
+    resolved = written or config.resolved()
     whole = digest([config.name, resolved, labels, recipe_grid, assembly])
     keys = Keys(
         resolved, dict(labels), recipe_axes, recipe_grid, recipes, length, assembly, whole, describe.code

@@ -22,7 +22,7 @@ from mdlsweep.sweep.plan.resources import IDLE_BYTES, check_memory
 from mdlsweep.sweep.plan.timings import Timings
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.lookup import is_done, take_inventory
-from mdlsweep.sweep.store.manifest import earlier_studies
+from mdlsweep.sweep.store.manifest import earlier_manifest, read_manifest
 from mdlsweep.sweep.store.segments import Segment, segments
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def _check_time(work: Sequence[Batch]) -> None:
 
 def _check_ours(folder: Folder, config: Config) -> None:
     """A run replaces its manifest, cubes and report, so what stands under their names must be mdlsweep's."""
-    earlier = earlier_studies(folder)
+    earlier = earlier_manifest(folder).keys
     ours = bool(earlier or segments(folder.store))
     cubes = {study.name: folder.cube(study.name) for study in config.studies}
     unknown = [cube for name, cube in cubes.items() if name not in earlier and not integrity.attributes(cube)]
@@ -136,11 +136,16 @@ def _check_ours(folder: Folder, config: Config) -> None:
         raise SweepError(f"results: {path} is not mdlsweep's; move it, or choose another folder")
 
 
-def make_plan(config: Config, elsewhere: bool = False) -> Plan:
-    """Plan without writing anything. `elsewhere` says that a Dask cluster of unknown memory will compute."""
+def make_plan(config: Config, elsewhere: bool = False, is_stored: bool = False) -> Plan:
+    """Plan without writing anything.
+
+    elsewhere: whether a Dask cluster of unknown memory will compute.
+    is_stored: whether the config is the folder's own, whose plugins may be the copies in it.
+    """
     folder = Folder(config.results)
     _check_ours(folder, config)
-    studies = [key_study(study) for study in config.studies]
+    written = read_manifest(folder).config["studies"] if is_stored else {}
+    studies = [key_study(study, written=written.get(study.name)) for study in config.studies]
     files = {study.kind_name: segments(folder.store, study.kind_name) for study in config.studies}
     timings = Timings.read(folder)
     plans = [

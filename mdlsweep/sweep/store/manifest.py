@@ -82,10 +82,6 @@ def earlier_manifest(folder: Folder) -> Manifest:
     return Manifest(folder.root, {}, {}, {}, {}, {})
 
 
-def earlier_studies(folder: Folder) -> list[str]:
-    return list(earlier_manifest(folder).keys)
-
-
 def plugin_paths(studies: Sequence[StudyConfig]) -> list[str]:
     return list(dict.fromkeys(path for study in studies for path in study.settings.plugins))
 

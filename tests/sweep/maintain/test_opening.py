@@ -76,6 +76,8 @@ def test_with_trust_and_the_table_every_cell_is_verified(sent):
     assert "not the one that was used" in command("verify", results, "--trust")
     shutil.copy(ROOT / "tests/reference/table.csv", ".")
     assert [line.split()[2] for line in command("verify", results, "--trust").splitlines()] == ["2", "2", "1"]
+    planned = json.loads(command("plan", results, "--json"))["studies"]
+    assert [study["cube"] for study in planned.values()] == ["current"] * 3
 
 
 @pytest.mark.parametrize("sent", ["sent"], indirect=True)
