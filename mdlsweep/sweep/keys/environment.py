@@ -10,7 +10,6 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 import mdlsweep
-from mdlsweep.numerics.compiling import processor
 from mdlsweep.sweep.keys.fingerprint import digest
 from mdlsweep.sweep.keys.lock import released
 
@@ -20,6 +19,8 @@ LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 @cache
 def environment() -> dict[str, str]:
     """Equal environments give equal bits for a key. Two releases may share a key and round differently."""
+    from mdlsweep.numerics.compiling import processor  # a job that only feeds workers needs no Numba
+
     import_module("scipy.linalg")  # SciPy has a BLAS of its own
     kernels = {str(pool.get("architecture")) for pool in threadpool_info() if pool["user_api"] == "blas"}
     simd = str(np.show_config(mode="dicts")["SIMD Extensions"].get("found"))
