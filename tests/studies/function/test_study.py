@@ -8,6 +8,8 @@ import pytest
 
 import mdlsweep
 from mdlsweep.sweep.config.studies import parse_config
+from mdlsweep.sweep.store.folder import Folder
+from mdlsweep.workflow.driver import check_cells
 from tests.support import sweep
 
 WAVE = """
@@ -136,3 +138,11 @@ def test_what_can_be_known_is_refused_before_any_work(plugin, signature, keys, s
     own = plugin(f"def study_{signature}:\n    return {{'loss': 1}}")
     with pytest.raises(mdlsweep.SweepError, match=said):
         parse_config({"studies": {"f": own | keys}})
+
+
+def test_keys_that_differ_between_cells_fail_every_run(plugin, tmp_path):
+    own = plugin("def study_f(k):\n    return {'a' if k else 'b': 1}")
+    for _ in range(2):
+        sweep({"f": own | {"k": [0, 1]}}, results=tmp_path / "results")
+        with pytest.raises(mdlsweep.SweepError, match="same keys in every cell"):
+            check_cells(Folder(tmp_path / "results"))
