@@ -183,7 +183,7 @@ class Dispatcher:
 
     def _give_back(self, flight: _Flight, end: int, tasks: TaskQueue) -> None:
         if end < flight.end:
-            tasks.add(flight.task.between(end, flight.end))
+            tasks.add(map(tasks.corrected, flight.task.between(end, flight.end)))
             flight.end = end
 
     def _hear(self, flight: _Flight, news: News, tasks: TaskQueue) -> None:
@@ -193,8 +193,8 @@ class Dispatcher:
             outcomes = pickle.loads(news["outcomes"])
             # Dask starts a task again if its worker leaves, and then some cells come twice.
             if outcomes.start <= flight.received < outcomes.stop:
-                self.store(task, outcomes)
                 tasks.learn(task, outcomes)
+                self.store(task, outcomes)
                 flight.received = outcomes.stop
         if "end" in news:
             self._give_back(flight, max(news["end"], flight.received), tasks)

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     #: A client's cluster, the one at an address, a local one of that many cores, or with 0 this very process.
     Where = Client | str | int
 
+#: Measured times are saved at intervals that double up to this, so that a stopped run has left some.
 SAVE_TIMINGS_SECONDS = 30
 
 
@@ -69,8 +70,8 @@ def _computing(
         with one_thread():
             while task := tasks.take(workers=1):
                 for outcomes in evaluate(task.payload(), inputs):
-                    store(task, outcomes)
                     tasks.learn(task, outcomes)
+                    store(task, outcomes)
 
     run, memory = f"mdlsweep-{uuid.uuid4().hex}", None
     with ExitStack() as stack:
@@ -128,14 +129,15 @@ def compute_shard(folder: Folder, run: str, shard: int, where: "Where") -> None:
     own = Shard(folder, run, shard)
     if not (work := own.expected()):
         return
-    timings, job, saved = Timings.read(folder), f"{run}-{shard}", time.monotonic()
+    timings, job = Timings.read(folder), f"{run}-{shard}"
+    began = saved = time.monotonic()
     studies = {item.study.name: item.study for item in work}.values()
     with recording(folder, segment_prefix(run, shard), studies) as store, Progress() as progress:
 
         def record(computed: Computed) -> None:
             nonlocal saved
             store(computed)
-            if time.monotonic() - saved > SAVE_TIMINGS_SECONDS:
+            if time.monotonic() - saved > min(saved - began, SAVE_TIMINGS_SECONDS):
                 timings.write(folder, job)
                 saved = time.monotonic()
 

@@ -135,6 +135,7 @@ class TaskQueue:
         self.seconds = self._taken = 0.0
         self._heap: list[tuple[float, float, int, Ladder]] = []
         self._order = itertools.count()
+        self._lessons, self._next_review = 0, 1
         self.add(link(list(map(timings.corrected, work)), workers))
 
     def add(self, ladders: Iterable[Ladder]) -> None:
@@ -147,6 +148,9 @@ class TaskQueue:
     def _pop(self) -> Ladder:
         *_, ladder = heapq.heappop(self._heap)
         self.seconds = self.seconds - ladder.seconds if self._heap else 0.0
+        return self.corrected(ladder)
+
+    def corrected(self, ladder: Ladder) -> Ladder:
         return Ladder(tuple(map(self.timings.corrected, ladder.work)), ladder.counted)
 
     def _piece(self, workers: int, room: float) -> tuple[Ladder, float]:
@@ -180,3 +184,8 @@ class TaskQueue:
     def learn(self, task: Task, outcomes: Outcomes) -> None:
         for measurement in task.measured(outcomes):
             self.timings.learn(*measurement)
+        # The time that is left would otherwise rest on first guesses. Predicting it all again is slow.
+        self._lessons += 1
+        if self._lessons == self._next_review:
+            self._next_review *= 8
+            self.add([self._pop() for _ in range(len(self._heap))])

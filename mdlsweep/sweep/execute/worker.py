@@ -60,6 +60,10 @@ class Processes:
             self._closed = True
             for process in self._busy:
                 process.kill()
+        self.end_idle()
+
+    def end_idle(self) -> None:
+        with self._changed:
             idle, self._idle = self._idle, []
         for process in idle:
             process.dismiss()
@@ -71,6 +75,10 @@ _runs: dict[str, Processes] = {}
 
 
 def processes(run: str, code: Mapping[str, str]) -> Processes:
+    if run not in _runs:  # a driver that was stopped could not end its run
+        for other, pool in list(_runs.items()):
+            if other != run:
+                pool.end_idle()
     return _runs.setdefault(run, Processes(code))
 
 

@@ -7,13 +7,14 @@ import textwrap
 import threading
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
 import mdlsweep
-from mdlsweep.sweep.execute import dispatch, process
+from mdlsweep.sweep.execute import dispatch, process, worker
 from mdlsweep.sweep.execute.cluster import local_client
 from mdlsweep.sweep.execute.progress import Progress
 
@@ -138,8 +139,36 @@ def test_a_local_cluster_has_no_port_that_takes_tasks_or_shows_anything():
         assert all(address.startswith("inproc://") for address in addresses)
         for host, port in listening() - before:
             assert host == "127.0.0.1"
-            for page in ("status", "health", "json/identity.json", "info/main/workers.html", "api/v1/get_workers"):
+            for page in (
+                "status",
+                "health",
+                "json/identity.json",
+                "info/main/workers.html",
+                "api/v1/get_workers",
+            ):
                 with pytest.raises(urllib.error.HTTPError, match="404"):
                     urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
                         f"http://{host}:{port}/{page}"
                     )
+
+
+def test_a_run_stopped_after_its_first_cells_has_kept_their_times(run, monkeypatch):
+    def stop(*_):
+        raise mdlsweep.SweepError("stopped")
+
+    Path("signal.py").write_text("raise ImportError('a module of the user, with a name of Python')")
+    monkeypatch.setattr(Progress, "advance", stop)
+    run("def study_f(k):\n    return {'a': k}", {"f": {"k": range(4)}}, 1)
+    assert mdlsweep.plan({"results": "r", "studies": {"f": {"k": 9, "plugins": "mine.py"}}})["studies"]["f"][
+        "measured"
+    ]
+
+
+def test_a_new_run_ends_the_idle_processes_that_a_killed_one_left_on_a_worker():
+    abandoned = worker.processes("killed", {})
+    with abandoned.lend(0, 1) as left:
+        assert left.differences() == []
+    worker.processes("killed", {})
+    assert left.alive
+    worker.processes("next", {})
+    assert not left.alive

@@ -70,3 +70,12 @@ def test_a_batch_of_very_many_replicates_makes_tasks_of_bounded_size():
     tasks = all_tasks(work, workers=2)
     assert sum(len(task.places) for task in tasks) == 300_000
     assert max(len(task.places) for task in tasks) <= 40_000
+
+
+def test_the_time_left_follows_the_first_measured_cell(tmp_path):
+    (tmp_path / "mine.py").write_text("def study_f(k, seed):\n    pass")
+    study = {"plugins": str(tmp_path / "mine.py"), "k": [1, 2, 3], "seeds": 100}
+    queue = TaskQueue(all_work({"f": study}), Timings(), 2)
+    first = queue.take(2)
+    queue.learn(first, Outcomes(0, [2.0], [], {}))
+    assert queue.seconds == pytest.approx(2 * (300 - len(first.places)))
