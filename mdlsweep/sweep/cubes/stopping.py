@@ -8,6 +8,7 @@ variance, where the interval is too narrow to cover.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,11 @@ class Stopping:
     precision: dict[str, np.ndarray]
 
 
-def mean_precision(values: np.ndarray) -> np.ndarray:
-    """Student's half-width over the mean, of the first 1, 2, … values along the last axis, without NaNs."""
+def mean_precision(values: np.ndarray, relative: bool = True) -> np.ndarray:
+    """Student's half-width, over the mean if `relative`, of the first 1, 2, … values along the last axis.
+
+    Values that are not finite are left out.
+    """
     present = np.isfinite(values)
     count = present.cumsum(axis=-1)
     first = np.take_along_axis(values, present.argmax(axis=-1)[..., None], axis=-1)
@@ -48,7 +52,7 @@ def mean_precision(values: np.ndarray) -> np.ndarray:
         mean = shifted.cumsum(axis=-1) / count
         variance = np.maximum((shifted**2).cumsum(axis=-1) - count * mean**2, 0) / (count - 1)
         quantiles = stdtrit(np.arange(values.shape[-1] + 1) - 1, 1 - TAIL)
-        precision = quantiles[count] * np.sqrt(variance / count) / np.abs(first + mean)
+        precision = quantiles[count] * np.sqrt(variance / count) / (np.abs(first + mean) if relative else 1)
     return np.select([count == 0, count == 1, variance == 0], [0, np.inf, 0], precision)
 
 
@@ -94,10 +98,9 @@ def _precision(name: str, stored: xr.Dataset, derive: Callable[[xr.Dataset], xr.
     binary = np.logical_and.accumulate(events.all(set(values.dims) - set(shares.dims)).values, axis=-1)
     found = mean_precision(shares.values)
     if binary.any():
-        trials = values.size // shares.size
-        found = np.where(
-            binary, probability_precision(np.where(binary, shares.values, np.nan), trials), found
-        )
+        pooled = probability_precision(np.where(binary, shares.values, np.nan), values.size // shares.size)
+        # A seed's replicates may agree more than independent trials do, which Student's interval sees.
+        found = np.where(binary, np.maximum(pooled, mean_precision(shares.values, relative=False)), found)
     return shares.copy(data=found)
 
 
@@ -113,7 +116,8 @@ def stopping(until: Until, stored: xr.Dataset, derive: Callable[[xr.Dataset], xr
     # The seeds that a point has without a gap. What is stored after a gap does not count yet.
     have = np.logical_and.accumulate(by_point(status.copy(data=is_done(status.values)), np.all), -1).sum(-1)
     head = stored.isel(seed=slice(max(1, have.max())))
-    precision = {name: by_point(_precision(name, head, derive), np.max) for name in until.until}
+    widest = partial(np.max, initial=0)  # a vector may have no entries
+    precision = {name: by_point(_precision(name, head, derive), widest) for name in until.until}
     excess = np.max([precision[name] / goal for name, goal in until.until.items()], axis=0)
 
     stop = stop_at((excess <= 1) & (np.arange(excess.shape[-1]) < have[..., None]), until.min)

@@ -41,6 +41,11 @@ def clopper_pearson(events):
     return np.abs(np.array(limits) - np.mean(events)).max()
 
 
+def event_width(events):
+    shares = events.mean(axis=1)
+    return max(clopper_pearson(events.ravel()), stats.t.ppf(0.975, len(shares) - 1) * stats.sem(shares))
+
+
 def used(cube):
     return (cube["status"] != 4).sum("seed").squeeze().values.tolist()
 
@@ -94,9 +99,21 @@ def stopped(until, **values):
 def test_a_point_stops_once_every_variable_is_precise_and_each_replicate_is_a_trial():
     x = np.random.default_rng(0).normal(1, 0.3, (60, 2))
     found = stopped({"x": 0.3, "high": 0.15}, x=x, high=1.0 * (x > 1))
-    k = slow_rule(lambda k: clopper_pearson((x[:k] > 1).ravel()), 0.15, 4, 60)
+    k = slow_rule(lambda k: event_width(x[:k] > 1), 0.15, 4, 60)
     assert slow_rule(lambda k: student(x[:k].mean(axis=1)), 0.3, 4, 60) < found.wanted.item() == k < 60
     assert found.precision["x"].item() == pytest.approx(student(x[:k].mean(axis=1)))
+
+
+def test_replicates_that_always_agree_do_not_make_an_event_look_precise():
+    events = np.repeat(np.random.default_rng(0).random((60, 1)) < 0.5, 2, axis=1)
+    found = stopped({"x": 0.2}, x=1.0 * events)
+    summary = mdlsweep.summarise(xr.DataArray(events[: found.wanted.item()], dims=("seed", "replicate")))
+    assert found.stopped.item() and summary.sel(statistic="high") - summary.sel(statistic="mean") <= 0.2
+
+
+def test_a_variable_that_no_cell_has_needs_the_fewest_seeds():
+    seeds = {"until": {"training_time": 0.1}, "min": 2, "max": 5}
+    assert used(sweep({"risk": {"d": 2, "m": 9, "n": 5, "alpha": 2, "seeds": seeds}})["risk"]) == 2
 
 
 def test_seeds_after_a_gap_do_not_count():
@@ -143,7 +160,7 @@ def test_shards_in_any_order_stop_each_point_where_one_job_does(noisy, tmp_path)
             compute_shard(plan.folder, planned.name, shard, 0)
     cube = mdlsweep.load(tmp_path / "r", partial=True)["noisy"]
     events = sweep({"noisy": studies["noisy"] | {"seeds": 60}})["noisy"]["high"].values
-    assert used(cube) == [slow_rule(lambda k, e=e: clopper_pearson(e[:k]), 0.2, 6, 60) for e in events]
+    assert used(cube) == [slow_rule(lambda k, e=e: event_width(e[:k, None]), 0.2, 6, 60) for e in events]
     assert set(np.unique(cube["status"])) == {1, 4}
 
 
