@@ -109,3 +109,5 @@ class EigenvectorModel(Directed):
 
     m: int
     directions: Eigenvectors
+    #: The input dimension, if the features are made from inputs.
+    d: int | None = None

@@ -133,9 +133,8 @@ class FeaturesModel:
     @cached_property
     def network(self) -> EigenvectorModel:
         population, spectrum = self.draws.population, self._spectrum
-        return EigenvectorModel(
-            population.m, Eigenvectors(spectrum.mu, lambda: population.correlate(spectrum.weights))
-        )
+        directions = Eigenvectors(spectrum.mu, lambda: population.correlate(spectrum.weights))
+        return EigenvectorModel(population.m, directions, self.draws.d)
 
     @cached_property
     def _geometry(self) -> Geometry:

@@ -38,6 +38,7 @@ def activation_root(z):
     return np.where(z > 0, z, np.nan)
 
 def code_papers(network, n, alpha, sigma):
+    assert (network.d, network.m) == (2, 300)
     step = 2 * sigma * np.sqrt(alpha / (n * network.mu))
     return mdlsweep.Code(-network.U, step, np.ceil(2 / step))
 
