@@ -111,7 +111,7 @@ class Opened:
         edited = f", since {path} here is another" if self._own(path) else ""
         return (
             f"it needs the folder's own copy of {path}{edited}. "
-            f"Read {self._copy(path) or path}, and let it run with --trust (trust=True)"
+            f"Read its {self.manifest.copies.get(path, path)}, and let it run with --trust (trust=True)"
         )
 
     def _lacking_plugins(self, planned: Study) -> Iterator[Withheld]:

@@ -60,7 +60,7 @@ def _precision_lines(until: dict[str, Any]) -> Iterator[str]:
         cheaper = "replicates" if cost < 0.95 else "seeds"
         yield f"{cheaper} buy precision more cheaply: twice the replicates cost {cost:.2f} times as much"
     elif until["replicates"] and left:
-        yield "whether seeds or replicates buy precision more cheaply shows once seeds have 2 replicates"
+        yield "whether seeds or replicates are cheaper shows after a run with at least 2 replicates"
 
 
 def print_overview(summary: dict[str, Any]) -> None:
@@ -79,7 +79,7 @@ def print_overview(summary: dict[str, Any]) -> None:
         table.add_row(name, *counts, *(cost if study["peak_bytes"] else ("", "")), study["cube"])
         lines += [f"{name}: {count:,} to do ({reason})" for reason, count in study["reasons"].items()]
         if not study["measured"]:
-            lines.append(f"{name}: the time of your own code is a guess until some of its cells exist")
+            lines.append(f"{name}: the time of your own code is a guess until some of it has run here")
         lines += [f"{name}: {line}" for line in _precision_lines(study["until"])] if "until" in study else []
     if shards := summary["shards"]:
         start_up = "" if summary["start_up_seconds"] is None else ", start-up and the report included"

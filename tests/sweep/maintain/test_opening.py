@@ -55,6 +55,7 @@ def test_without_trust_no_stored_code_runs_and_all_else_works(sent):
     assert "v_hat" in mdlsweep.replay(results, "linear", design="decay")
     said = command("verify", results)
     assert said.count("1 agree (1 bit for bit)") == 2 and said.count("not checked") == 3
+    assert "Read its plugins/" in said  # a zip file's unpacked copy is gone by the time that this is read
     assert "not checked" not in command("verify", results, "--at", "estimator=mdl,d=2")
     assert "--trust" in command("verify", results, "--at", "estimator=mine", fails=True)
     for study, at, asked in [
