@@ -1,5 +1,6 @@
 """The Gram matrix of the first n rows of an endless table, for many n in one pass."""
 
+import sys
 from collections.abc import Callable
 
 import numpy as np
@@ -15,7 +16,9 @@ class RunningGram:
     depend on `stop`. Rows are read up to `largest`, and only once if n never falls.
     """
 
-    def __init__(self, rows: Callable[[int, int], np.ndarray], largest: int, block: int = BLOCK) -> None:
+    def __init__(
+        self, rows: Callable[[int, int], np.ndarray], largest: int = sys.maxsize, block: int = BLOCK
+    ) -> None:
         self._rows, self._largest, self._size = rows, largest, block
         self._last: tuple[int, np.ndarray] | None = None
         self._rewind()

@@ -11,9 +11,8 @@ from mdlsweep.numerics.compiling import kernel
 BLOCK = 256
 
 _LAYERS = 1024
-_TAIL = (
-    4.038849846109505  # the one start of the tail from which layers of equal area end at the density's peak
-)
+#: The one start of the tail from which layers of equal area end at the density's peak.
+_TAIL = 4.038849846109505
 
 
 def _ziggurat() -> np.ndarray:

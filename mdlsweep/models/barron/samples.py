@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from mdlsweep.cells import Undefined
 from mdlsweep.models.relu.hidden_layer import features, predict, training_rows
 from mdlsweep.models.relu.network import Network, all_targets, target
-from mdlsweep.numerics.running_gram import BLOCK, RunningGram
+from mdlsweep.numerics.running_gram import RunningGram
 
 
 def finite_network(d: int, m: int, seed: int) -> Network:
@@ -73,15 +73,10 @@ def _factor(gram: np.ndarray) -> np.ndarray:
     return np.triu(upper[:rank])[:, np.argsort(pivots)] * norms
 
 
-def _running_gram(rows: Callable[[int, int], np.ndarray]) -> RunningGram:
-    """Whole blocks only, so that no row's rounding depends on the largest n of the grid."""
-    return RunningGram(rows, largest=BLOCK << 52)
-
-
 def target_squares(network: Network) -> Callable[[int], np.ndarray]:
     """Σ f*² of each of `TARGETS` over the first n examples, apart from any features and their rounding."""
     targets = target_values(network)
-    running = _running_gram(lambda *span: targets(training_rows(network.d, network.seed, 0, *span)[0]))
+    running = RunningGram(lambda *span: targets(training_rows(network.d, network.seed, 0, *span)[0]))
     return lambda n: running.at(n).diagonal()
 
 
@@ -98,7 +93,7 @@ def compressed_samples(network: Network, directions: np.ndarray | None) -> Calla
         X = features(W, x) if directions is None else predict(W, directions, x)
         return np.column_stack([X, targets(x), noise])
 
-    running = _running_gram(rows)
+    running = RunningGram(rows)  # whole blocks, so that no row's rounding depends on the grid's largest n
 
     def sample(n: int) -> CompressedSample:
         A = rows(0, n) if n <= p else _factor(running.at(n))

@@ -6,7 +6,6 @@ sums over them. docs/methods/width.md derives the formulas.
 """
 
 import math
-import sys
 from functools import cached_property, partial
 
 import numpy as np
@@ -67,13 +66,10 @@ class CarriedSpan:
             gram = np.diag([1.0] * (count - 1) + [_quartic_square(d)])
             self.diagonal, self.fourth_sum = np.zeros_like(gram), 0.0
         else:
-            start = partial(RunningGram, partial(_summed_rows, d, seed), sys.maxsize, _block(d))
+            start = partial(RunningGram, partial(_summed_rows, d, seed), block=_block(d))
             sums = remembered((__name__, d, seed), start).at(m) / m
-            gram, self.diagonal, self.fourth_sum = (
-                sums[:count, :count],
-                sums[count:-1, count:-1] / m,
-                sums[-1, -1] / m,
-            )
+            gram = sums[:count, :count]
+            self.diagonal, self.fourth_sum = sums[count:-1, count:-1] / m, sums[-1, -1] / m
         values, vectors = (each[..., -min(m, count) :] for each in np.linalg.eigh(gram))
         #: The coordinates of B, and the matrix that takes coordinates to combinations of B.
         self.rows, self.combination = vectors * np.sqrt(values), (vectors / np.sqrt(values)).T

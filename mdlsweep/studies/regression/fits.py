@@ -157,7 +157,7 @@ class Fits:
         """The stored values that the code alone decides. Every target gives the same."""
         code = self._code(estimator, n, alpha, sigma)
         directions = code.directions_in(self.model.network.m)
-        values: dict[str, float] = {"even_axes": np.count_nonzero(code.points % 2 == 0)}
+        values: dict[str, float] = {"even_axes": int(np.sum(code.points % 2 == 0))}
         values |= {"code_length": code.log_normaliser} if code.variance is None else {"gaussian_lengths": 1}
         if math.isnan(directions.mu[0]):
             values["users_directions"] = 1

@@ -111,7 +111,5 @@ def fisher_summary(W: np.ndarray, V: np.ndarray) -> tuple[np.ndarray, float]:
     precision = np.float32 if single_is_enough(d, m) else np.float64
     product, squares = remainder_times(W, carried, precision)
     moments, D = product @ carried.T, len(Q)
-    rho = (
-        projected_norm(squares, product[:D], moments[:D, :D], np.eye(D), precision) if m > D else 0.0
-    )  # P = 0
+    rho = projected_norm(squares, product[:D], moments[:D, :D], np.eye(D), precision) if m > D else 0.0
     return summarise(d, V @ U.T, coordinates, moments), rho
