@@ -18,13 +18,14 @@ INTRODUCTION = """\
 
 `python docs/variables.py` writes this page from the code.
 
-A variable lies on the axes of its kind's cells, except those that it *lacks*, and on any axis marked +. A
-value that does not exist is NaN. Logarithms are natural, and † means nats per example. Sources are in
-Takeishi and Takeuchi's paper. In a cube, each variable's attributes also give its units and source.
+A variable lies on the axes of its kind's cells, except those that it *lacks*, and on any axis marked +.
+[Config](config.md#studies) defines the axes. `rank` counts eigenvalues from the largest, and `checkpoint`
+counts points in training. A value that does not exist is NaN, † means nats per example, and brackets give
+the source in the paper. In a cube, each variable's attributes give its meaning, units and source.
 
-The suffixes `_low` and `_high` give a probability's 95% Clopper–Pearson limits, and `_mc_error` gives the
-standard error of an integral over x. Every cube also has each cell's `status` (0 missing, 1 ok, 2 undefined,
-3 failed, 4 skipped) and its `reason`, a code that `mdlsweep.reasons(cube)` puts in words.
+Each share of seeds has 95% Clopper–Pearson limits, with the suffixes `_low` and `_high`. The suffix
+`_mc_error` gives the standard error of an integral over x. Every cube also has each cell's `status`
+(0 missing, 1 ok, 2 undefined, 3 failed, 4 skipped) and its `reason`, which `mdlsweep.reasons` puts in words.
 """
 
 AGREEMENT = """\
@@ -40,15 +41,6 @@ def _table(title: str, text: str, *rows: Iterable[str]) -> str:
     lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
     rule = "|---" * (lines[0].count("|") - 1) + "|"
     return "\n\n".join(filter(None, [f"## {title}", text, "\n".join([lines[0], rule, *lines[1:]])])) + "\n"
-
-
-def _axes(kinds: Iterable[Kind]) -> str:
-    meanings: dict[str, dict[str, None]] = {}
-    for kind in kinds:
-        for axis in filter(None, (*kind.axes, *kind.thresholds, kind.vector_axis)):
-            meanings.setdefault(axis.name, {})[axis.long_name] = None
-    rows = [(f"`{name}`", "; or ".join(texts)) for name, texts in meanings.items()]
-    return _table("Axes", "Changing `delta` or `epsilon` recomputes no cell.", ("axis", "meaning"), *rows)
 
 
 def _lacks(name: str, kinds: Mapping[str, Kind]) -> str:
@@ -75,9 +67,9 @@ def _section(kinds: Mapping[str, Kind]) -> str:
             continue
         owners = {key: kind for key, kind in kinds.items() if name in kind.variables}
         meaning = variable.long_name + UNITS.get(variable.units, f", in {variable.units}")
-        meaning += "" if "talk" in variable.source else f" ({variable.source})"
+        meaning += "" if "talk" in variable.source or variable.source in meaning else f" ({variable.source})"
         meaning += "" if len(owners) == len(kinds) else f"; only in {_names(owners)}"
-        names = [name + suffix for suffix in ("", *SUFFIXES) if name + suffix in variables]
+        names = [each for each in (name, f"{name}_mc_error") if each in variables]
         rows.append((_names(names), meaning, _lacks(name, owners)))
     axes = [f"A cell of `{key}` has {', '.join(a.name for a in kind.axes)}." for key, kind in kinds.items()]
     return _table(_names(kinds), "\n".join(axes), ("variable", "meaning", "lacks"), *rows)
@@ -105,7 +97,7 @@ def page() -> str:
     groups = [*FIRST, *((name,) for name in kinds if not any(name in group for group in FIRST))]
     kinds = {name: kinds[name] for group in groups for name in group}
     sections = [_section({name: kinds[name] for name in group}) for group in groups]
-    return "\n".join([INTRODUCTION, _axes(kinds.values()), *sections, _tolerances(kinds)])
+    return "\n".join([INTRODUCTION, *sections, _tolerances(kinds)])
 
 
 if __name__ == "__main__":
