@@ -1,1 +1,1 @@
-"""Claims, figures and the page. Everything here reads only cubes."""
+"""Claims, figures and the page. Everything here reads only cubes, and users' `claim_` functions."""

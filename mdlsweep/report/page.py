@@ -46,7 +46,7 @@ KEPT = "claims.json"
 #: How many of a study's findings a run prints, and how many variables of a user's study get a figure.
 HEADLINES, MOST_DRAWN = 2, 6
 #: A further process pays for its start once it has about this many figures to draw.
-FIGURES_PER_PROCESS = 6
+FIGURES_PER_PROCESS = 16
 
 Claims = Mapping[str, Sequence[Function]]
 

@@ -127,11 +127,12 @@ def test_figures_of_a_study_that_is_gone_are_removed_and_nothing_else(moved, tmp
 def test_other_processes_write_the_same_page_whatever_the_backend_and_home(results, tmp_path):
     script = """
 import sys, xarray, mdlsweep
-from mdlsweep.report.page import write_report
+from mdlsweep.report import page
+page.FIGURES_PER_PROCESS = 1
 cube = mdlsweep.load(sys.argv[1])["line"].to_dataset()
-tree = xarray.DataTree.from_dict(dict.fromkeys("abcdef", cube))
+tree = xarray.DataTree.from_dict(dict.fromkeys("ab", cube))
 for cores in (1, 2):
-    write_report(tree, f"{sys.argv[2]}/{cores}/page", cores=cores)
+    page.write_report(tree, f"{sys.argv[2]}/{cores}/page", cores=cores)
 """
     (tmp_path / "home").touch()  # nothing can be written under a file
     hostile = {"MPLBACKEND": "module://matplotlib_inline.backend_inline", "HOME": str(tmp_path / "home")}
@@ -147,7 +148,7 @@ for cores in (1, 2):
         re.findall(r'src="data:image/png;[^"]+', (tmp_path / f"{cores}/page/report.html").read_text())
         for cores in (1, 2)
     )
-    assert one == two and len(one) == 6
+    assert one == two and len(one) == 2
 
 
 def test_a_huge_cube_is_thinned_and_says_so():
