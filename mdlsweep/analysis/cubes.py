@@ -1,5 +1,6 @@
 """Getting at cubes, their axes and their slices, with errors that name the choices."""
 
+import re
 from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any, TypeVar
@@ -53,7 +54,7 @@ def first_draw(data: xr.DataArray | xr.Dataset) -> str:
 
 def absolute(axis: str) -> str:
     """The coordinate that an axis sets: m for `m_per_D`, and else the axis itself."""
-    return axis.partition("_per_")[0]
+    return re.sub("_per_[Ddm]$", "", axis)
 
 
 def axis_of(data: xr.DataArray | xr.Dataset, name: str) -> str:

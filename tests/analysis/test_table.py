@@ -79,3 +79,8 @@ def test_latex_escapes_names_and_sets_numbers(cube):
 def test_a_bad_request_is_named(cube, variables, options, message):
     with pytest.raises(SweepError, match=message):
         table(cube, variables, **options)
+
+
+def test_a_parameter_that_only_sounds_relative_is_an_ordinary_axis():
+    cube = xr.Dataset({"x": (("n", "n_per_class"), [[3, 4]])}, {"n": [1], "n_per_class": [3, 4]})
+    assert table(cube, "x", rows="n_per_class", n=1).index.names == ["n_per_class"]

@@ -81,6 +81,8 @@ def inequality(left: Any, right: Any) -> list[Judgement]:
         sides.append(side.expand_dims([dim for dim in DRAWS if dim in side.coords and dim not in side.dims]))
     test = mean_at_most if any(dim in side.dims for side in sides for dim in DRAWS) else always_at_most
     try:
+        if apart := [dim for dim, size in xr.align(*sides)[0].sizes.items() if not size]:
+            raise ValueError(f"they have no value of {apart[0]} in common")
         return test(*sides, ratio=not any((side < 0).any() or not side.any() for side in sides))
     except ValueError as error:
         raise SweepError(f"the two sides do not line up: {error}") from None

@@ -99,3 +99,9 @@ def test_an_entry_gives_every_count_and_a_violation_on_any_basis_leads():
         "1 of mdlsweep's own claims is violated: own.",
     ]
     assert answer(Source.PAPER, entries([])[Source.PAPER]) == "This sweep tests none of the paper's claims."
+
+
+def test_sides_with_no_point_in_common_are_refused():
+    x = xr.DataArray([1, 2], {"n": [10, 20]})
+    with pytest.raises(SweepError, match="no value of n in common"):
+        check(x[:1], x[1:])
