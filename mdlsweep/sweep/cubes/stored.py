@@ -18,7 +18,7 @@ from mdlsweep.sweep.cubes.stopping import DRAWS, Stopping, stopping
 from mdlsweep.sweep.keys.recipes import MAX_VALUES, layout
 from mdlsweep.sweep.keys.study import Study
 from mdlsweep.sweep.store.folder import Folder
-from mdlsweep.sweep.store.lookup import Match, claim, matches
+from mdlsweep.sweep.store.lookup import Match, matches, take_first
 from mdlsweep.sweep.store.records import Layout
 from mdlsweep.sweep.store.segments import segments
 
@@ -152,10 +152,10 @@ def read_stored(study: Study, folder: Folder) -> Stored:
     status, notes = np.full(shape, MISSING, dtype=np.int8), np.full(shape, "", dtype=object)
     stored = Stored(study, status, notes, study.keys.vector_length)
     stored.allow(layout(study.config))
-    claimed = (
-        claim(status, match) for match in matches(study, segments(folder.store, study.config.kind_name))
+    taken = (
+        take_first(status, match) for match in matches(study, segments(folder.store, study.config.kind_name))
     )
-    fresh = (match for match in claimed if len(match.rows))
+    fresh = (match for match in taken if len(match.rows))
     if study.config.kind.variables:
         for match in fresh:
             stored.add(match)

@@ -62,7 +62,7 @@ def matches(study: Study, segments: Sequence[Segment]) -> Iterator[Match]:
     return (match_cells(study, segment, cells) for segment in segments for cells in segment.chunks())
 
 
-def claim(status: np.ndarray, match: Match) -> Match:
+def take_first(status: np.ndarray, match: Match) -> Match:
     """Record the status of the matched cells that count: a cell's first result, or else its last failure."""
     fresh = match.where(match.current & ~is_done(status[match.index]))
     status[fresh.index] = fresh.column("status")
@@ -93,6 +93,6 @@ def take_inventory(study: Study, segments: Sequence[Segment]) -> Inventory:
     shape = study.config.shape
     found = Inventory(np.full(shape, MISSING, dtype=np.int8), np.zeros(shape, dtype=np.int16))
     for match in matches(study, segments):
-        found.checksum += claim(found.status, match).checksum()
+        found.checksum += take_first(found.status, match).checksum()
         found.note_outdated(study, match)
     return replace(found, status=study.fill_repeats(found.status), why=study.fill_repeats(found.why))

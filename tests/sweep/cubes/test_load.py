@@ -83,7 +83,7 @@ def test_replay_gives_the_network_of_a_cell_and_names_what_is_wrong_with_a_reque
 
 
 def test_results_of_format_1_open_whole_from_the_cubes_and_from_the_store(tmp_path):
-    results = shutil.copytree(Path(__file__).parents[1] / "format-1", tmp_path / "results")
+    results = shutil.copytree(Path(__file__).parents[1] / "releases/format-1", tmp_path / "results")
     tree = mdlsweep.load(results)
     then = {
         "gram": ("trace", 1.0624155028517803),
