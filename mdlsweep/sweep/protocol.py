@@ -29,6 +29,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from mdlsweep.plugins import Function
 from mdlsweep.sweep.config.axes import Axis
 
+TOLERANCE = 1e-8, 1e-12
+
 
 class Settings(BaseModel):
     """A study's keys other than its axes. A validator reports bad input by raising `ValueError`.
@@ -132,7 +134,7 @@ class Kind:
     #: must be covered by a recipe or an identity.
     inputs: Callable[[Any], Mapping[str, Any]] = lambda settings: {}
 
-    #: Relative and absolute tolerance of stored values between machines, by name; else `(1e-8, 1e-12)`.
+    #: Relative and absolute tolerance of stored values between machines, by name; else `TOLERANCE`.
     tolerances: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     #: Tolerances that replace those in the cells of a method, by its name.
     method_tolerances: Mapping[str, Mapping[str, tuple[float, float]]] = field(default_factory=dict)

@@ -14,12 +14,10 @@ from mdlsweep.sweep.cubes.integrity import spell_checksum
 from mdlsweep.sweep.cubes.stored import Stored, read_stored
 from mdlsweep.sweep.keys.fingerprint import digest
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.protocol import Variable
+from mdlsweep.sweep.protocol import TOLERANCE, Variable
 from mdlsweep.sweep.store.folder import FORMAT_VERSION, Folder
 
 SHOWN_FAILURES = 20
-#: Values that are equal in principle may differ by this share, if their kind states no wider tolerance.
-ROUNDING = 1e-8
 
 
 def _constant_along(name: str, values: xr.Variable, dims: list[Any], config: StudyConfig) -> xr.Variable:
@@ -31,7 +29,7 @@ def _constant_along(name: str, values: xr.Variable, dims: list[Any], config: Stu
     kind = config.kind
     stored = [name] if name in (*kind.scalars, *kind.vectors) else list(kind.tolerances)
     stated = [kind.tolerances[column] for column in stored if column in kind.tolerances]
-    relative, absolute = np.max([(ROUNDING, 1e-12), *stated], axis=0)
+    relative, absolute = np.max([TOLERANCE, *stated], axis=0)
     agree = np.isclose(low.values, high.values, relative, absolute, equal_nan=True)
     if not agree.all():
         gaps = {dim: (values.reduce(np.fmax.reduce, dim) - values).fillna(0).max().item() for dim in dims}

@@ -56,7 +56,7 @@ def _computing(
     studies = {item.study.name: item.study for item in work}
     code = closure([worker.__name__, "mdlsweep.sweep.execute.evaluate"])
     for study in studies.values():
-        code |= study.code
+        code |= study.keys.code
 
     def store(task: Task, outcomes: Outcomes) -> None:
         failed = 0

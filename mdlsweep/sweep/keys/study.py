@@ -143,8 +143,3 @@ class Study:
     def cell(self, index: Sequence[int]) -> dict[str, Any]:
         """What `compute` sees of a cell."""
         return self.point(index) | self.recipe(index)["settings"]
-
-    @property
-    def code(self) -> dict[str, str]:
-        """The fingerprint of every module that any cell uses."""
-        return self.keys.code

@@ -41,7 +41,7 @@ def find_leftovers(studies: Sequence[Study], folder: Folder) -> Leftovers:
             cells.update(chunk.rows["recipe"].tolist())
         outdated = []
         for code, count in cells.items():
-            recipe = segment.header["recipes"][f"{code:016x}"]
+            recipe = segment.recipe(code)
             edited = any(source in superseded for source in recipe["sources"])
             if change := "your own file" if edited else ", ".join(outdated_code(recipe, kind)):
                 outdated.append(code)

@@ -9,13 +9,11 @@ import numpy as np
 from mdlsweep.sweep.execute.tasks import Computed
 from mdlsweep.sweep.keys.methods import Description
 from mdlsweep.sweep.keys.study import Study
-from mdlsweep.sweep.protocol import Kind
+from mdlsweep.sweep.protocol import TOLERANCE, Kind
 from mdlsweep.sweep.store.folder import Folder
 from mdlsweep.sweep.store.lookup import Match, is_done, matches
 from mdlsweep.sweep.store.records import Cells, Layout
 from mdlsweep.sweep.store.segments import segments
-
-TOLERANCE = 1e-8, 1e-12
 
 #: Stored values by name, with a row for each cell. A scalar has one column; a vector is padded with NaN.
 Columns = Mapping[str, np.ndarray]

@@ -64,7 +64,7 @@ class _Chunk:
     recipes: np.ndarray
 
     def origin(self, code: int) -> Origin:
-        return self.segment.header["recipes"][f"{code:016x}"], self.segment.header["environment"]
+        return self.segment.recipe(code), self.segment.header["environment"]
 
     def spell(self, row: int, studies: Sequence[Study]) -> str:
         for study in studies:

@@ -39,8 +39,7 @@ class Match:
         old, new = self.column("recipe"), study.recipe_codes[self.index]
         _, first, pair = np.unique(old - new, return_index=True, return_inverse=True)
         for i, row in enumerate(first):
-            was = self.segment.header["recipes"][f"{old[row]:016x}"]
-            yield pair == i, was, study.keys.recipes[f"{new[row]:016x}"]
+            yield pair == i, self.segment.recipe(old[row]), study.keys.recipes[f"{new[row]:016x}"]
 
 
 def is_done(status: np.ndarray) -> np.ndarray:

@@ -30,6 +30,10 @@ class Segment:
     header: dict[str, Any] = field(default_factory=dict)
     damaged: bool = False
 
+    def recipe(self, code: int) -> dict[str, Any]:
+        """The description that a row's code stands for."""
+        return dict(self.header["recipes"][f"{code:016x}"])
+
     def intact_frames(self) -> Iterator[Frame]:
         """The frames of cells. Without its header, a file has none that can be trusted."""
         with self.path.open("rb") as file:
