@@ -1,6 +1,8 @@
-"""Writing a file so that it is whole or absent, and reading one only when it has changed."""
+"""Writing a file so that it is whole or absent, reading one only when it has changed, and scratch space."""
 
 import os
+import shutil
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +16,14 @@ from mdlsweep.errors import SweepError
 T = TypeVar("T")
 #: A file changed more recently than this could change again within one tick of its timestamps.
 SETTLED_SECONDS = 2
+#: How the names of this process's temporary folders begin.
+SCRATCH = f"mdlsweep-{uuid.uuid4().hex[:16]}-"
+
+
+def remove_scratch() -> None:
+    """For a process that is about to end without unwinding."""
+    for path in Path(tempfile.gettempdir()).glob(f"{SCRATCH}*"):
+        shutil.rmtree(path, ignore_errors=True)
 
 
 @contextmanager

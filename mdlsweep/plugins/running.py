@@ -13,6 +13,7 @@ from typing import Any
 
 from mdlsweep.cells import setting_up
 from mdlsweep.errors import SweepError
+from mdlsweep.files import SCRATCH
 from mdlsweep.plugins.contents import Plugin, how_to_declare, write_plugin
 from mdlsweep.plugins.guard import Guard
 
@@ -24,7 +25,7 @@ class Copy:
     """A plugin's files on this machine, and its modules once they have run."""
 
     def __init__(self, plugin: Plugin) -> None:
-        self._temporary = tempfile.TemporaryDirectory(prefix="mdlsweep-plugin-", ignore_cleanup_errors=True)
+        self._temporary = tempfile.TemporaryDirectory(prefix=SCRATCH, ignore_cleanup_errors=True)
         self._root = Path(self._temporary.name).resolve()
         self._home = str(write_plugin(plugin, self._root).parent)
         self._undeclared = plugin.undeclared

@@ -45,7 +45,10 @@ def signal_children(number: int, recursive: bool = False) -> None:
 
 def stop_now() -> NoReturn:
     """Every finished task is already in the store, and nothing half-made is in place."""
+    from mdlsweep.files import remove_scratch
+
     signal_children(signal.SIGKILL, recursive=True)
+    remove_scratch()
     if sys.stderr.isatty():
         os.write(2, b"\x1b[?25h\n")  # the progress bar hides the cursor
     os._exit(STOPPED)

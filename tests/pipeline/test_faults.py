@@ -6,6 +6,7 @@ import random
 import resource
 import signal
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -138,3 +139,26 @@ def test_a_full_disk_is_a_clear_error_and_harms_nothing(project):
     assert "damaged" not in project.run()
     assert len(project.computed()) == 4000 - kept
     project.assert_right()
+
+
+def test_a_stopped_slow_plugin_has_used_both_cores_stored_its_cells_and_left_no_copies(project):
+    text = "import os, time\ndef study_slow(seed):\n    time.sleep(0.5)\n    return {'process': os.getpid()}"
+    (project.root / "slow.py").write_text(text)
+    project.write({"studies": {"slow": {"plugins": "slow.py", "seeds": 600}}})
+    (scratch := project.root / "tmp").mkdir()
+    project.env["TMPDIR"] = str(scratch)
+
+    def processes():
+        with suppress(mdlsweep.SweepError, KeyError):
+            return set(mdlsweep.load(project.results, partial=True)["slow"]["process"].dropna("seed").values)
+        return set()
+
+    driver = project.start(*project.command(target=None))
+    wait_until(lambda: time.sleep(1) or len(processes()) == 2)
+    assert list(scratch.rglob("slow.plugin.py"))
+    driver.terminate()
+    assert driver.wait(PATIENCE) != 0
+    wait_until(lambda: not project.processes())
+    planned = project.plan("slow")
+    assert 2 <= planned["done"] < 600 and planned["cpu_seconds"] > 0.4 * planned["todo"]
+    assert not list(scratch.rglob("slow.plugin.py"))

@@ -22,6 +22,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
 
+from mdlsweep.files import SCRATCH
 from mdlsweep.sweep.keys.running_code import other_code
 
 ENVIRONMENT = {
@@ -50,7 +51,7 @@ class CellProcess:
     def __init__(self, code: Mapping[str, str]) -> None:
         """It imports the modules of `code`, and first answers with those whose fingerprints differ."""
         self._pipe, theirs = Pipe()
-        self._scratch = Path(tempfile.gettempdir(), f"mdlsweep-{uuid.uuid4().hex}")
+        self._scratch = Path(tempfile.gettempdir(), SCRATCH + uuid.uuid4().hex[:8])
         with theirs, tempfile.TemporaryFile() as file:
             file.truncate(16)
             self._shared = memoryview(mmap.mmap(file.fileno(), 16)).cast("q")
@@ -146,9 +147,7 @@ def serve(pipe_file: int, shared_file: int) -> None:
             while True:
                 payload, more = pipe.recv()
                 inputs |= more
-                if any(
-                    more.values()
-                ):  # a plugin runs from a temporary copy, which a crash would leave behind
+                if any(more.values()):  # a plugin runs from a copy, which a crash would leave behind
                     scratch.mkdir(mode=0o700, exist_ok=True)
                     tempfile.tempdir = str(scratch)
                 for outcomes in evaluate(pickle.loads(payload), inputs, proceed, (BaseException,)):
