@@ -71,3 +71,14 @@ def test_a_profile_that_the_user_names_is_theirs_and_a_killed_run_still_resumes(
 
 def test_the_version_is_the_packages():
     assert CliRunner().invoke(app, ["--version"]).output == f"mdlsweep {mdlsweep.__version__}\n"
+
+
+def test_a_read_only_working_folder_is_run_without_snakemake(run, monkeypatch):
+    Path("results").mkdir()
+    monkeypatch.setattr("os.access", lambda path, _: Path(path).absolute() != Path.cwd())  # root may write
+    monkeypatch.setattr("mdlsweep.workflow.process.on_stop", lambda _: None)
+    monkeypatch.setattr("mdlsweep.workflow.driver.all_cores", lambda: 0)
+    result, started = run("my.yaml")
+    assert result.output.endswith("Report: results/my/report.html\n") and not started
+    assert sorted(path.name for path in Path().iterdir()) == ["my.yaml", "results"]
+    assert "is read-only" in str(run("my.yaml -n")[0].exception)

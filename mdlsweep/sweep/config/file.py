@@ -53,7 +53,7 @@ def read_yaml(path: Path) -> dict[Any, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"a config may have at most {MAX_BYTES:,} bytes; use ranges")
-        loader = yaml.SafeLoader(path.read_text(encoding="utf-8-sig"))
+        loader = yaml.SafeLoader(text := path.read_text(encoding="utf-8-sig"))
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
             raise ValueError("a config is a mapping with the key `studies`; `mdlsweep init` writes one")
@@ -67,6 +67,9 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         problem = "it is nested too deeply"
     except yaml.MarkedYAMLError as error:
         problem = f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}"
+        if odd := re.search(r"(?m)^ *[\t\xa0]|[:,-]\xa0", text):
+            line = text.count("\n", 0, odd.start()) + 1
+            problem += f". Line {line} has a tab or a no-break space, where YAML needs plain spaces"
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # also tags like !!bool x
         problem = str(error).splitlines()[0]
     raise SweepError(f"{path}: {problem}")

@@ -294,7 +294,7 @@ def parse_config(raw: Mapping[str, Any], resolved: bool = False) -> Config:
     }
     _check_grid(grid, [kind for _, kind in kinds.values()])
     studies = tuple(_study(name, own, grid, *kinds[name]) for name, own in listed.items())
-    # --config reads a nested null as text.
-    run = {k: v for k, v in _mapping(raw.get("run"), "run", list(Run.model_fields)).items() if v != "null"}
+    given = _mapping(raw.get("run"), "run", list(Run.model_fields))
+    run = {k: v for k, v in given.items() if v not in (None, "null")}  # --config reads a nested null as text
     file = Path(str(raw["config_file"])) if "config_file" in raw else None
     return Config(results_folder(raw), studies, _settings(Run, run, "run"), file)

@@ -225,7 +225,9 @@ class Dispatcher:
             news = flight.future.result()
         except KilledWorker:  # whole workers died, so the cell in hand is not known: try each in turn
             news = {"died": (flight.received, -signal.SIGKILL)}
-        except (CancelledError, OSError):
+        except (CancelledError, OSError) as error:
+            if flight.future.status == "error":
+                raise SweepError(f"a worker cannot start a process for computing cells: {error}") from None
             raise SweepError(LOST) from None
         finally:
             flight.future.release()

@@ -120,6 +120,8 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         (GRID + "studies:\n\tgram: {}", "line 3"),
         (GRID + "studies: !!python/object/apply:os.getcwd []", "line 2"),
         ("studies: &a {gram: *a}", "nested too deeply"),
+        ("studies:\n\tgram: {}", "Line 2 has a tab"),
+        ("results:\xa0r\nstudies: {}", "Line 1 has a tab or a no-break space"),
         pytest.param("studies: " + "[" * 5000, "nested too deeply", id="brackets"),
         pytest.param(BOMB, "more than 250,000 values", id="aliases"),
         (GRID.encode("utf-16"), "not UTF-8"),

@@ -172,3 +172,10 @@ def test_a_new_run_ends_the_idle_processes_that_a_killed_one_left_on_a_worker():
     assert left.alive
     worker.processes("next", {})
     assert not left.alive
+
+
+def test_a_worker_that_cannot_start_a_process_is_not_taken_for_a_lost_scheduler(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.executable", str(tmp_path / "gone"))
+    config = {"results": tmp_path, "studies": {"gram": {"d": 2, "m": 9, "seeds": 1}}}
+    with local_client(1) as client, pytest.raises(mdlsweep.SweepError, match=r"cannot start a process.*gone"):
+        mdlsweep.run(config, client)
