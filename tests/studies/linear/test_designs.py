@@ -77,7 +77,7 @@ def test_a_table_edited_after_planning_is_read_again(table):
 def test_only_a_tables_cells_depend_on_the_reader(table, tmp_path):
     designs = {"gaussian": {"m": 3, "power_law": 1}, "table": {"table": str(table)}}
     for label, design in designs.items():
-        code = plan(tmp_path / "results", {label: design}).studies[0].study.code
+        code = plan(tmp_path / "results", {label: design}).studies[0].study.keys.code
         assert ("mdlsweep.models.linear.delimited" in code) == (label == "table")
         assert "mdlsweep.theory.bounds" not in code
 

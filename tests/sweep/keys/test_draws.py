@@ -56,10 +56,10 @@ def test_a_changed_sampler_recomputes_the_cells_that_use_it(tmp_path, change, sa
     config = {"results": tmp_path / "results", "grid": GRID, "studies": studies}
     sweep(studies, GRID, config["results"])
     planned = key_study(parse_config(config).studies[1])
-    assert other_code(planned.code) == []
+    assert other_code(planned.keys.code) == []
     change(sampler)
     plans = mdlsweep.plan(config)["studies"]
     assert {name: plan["reasons"] for name, plan in plans.items() if plan["todo"]} == {
         name: {f"NumPy's random draws changed: {sampler}": count} for name, count in affected.items()
     }
-    assert other_code(planned.code) == ["numpy.random"]  # a worker with that NumPy is refused
+    assert other_code(planned.keys.code) == ["numpy.random"]  # a worker with that NumPy is refused
