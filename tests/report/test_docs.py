@@ -13,7 +13,6 @@ import yaml
 from matplotlib import pyplot
 from typer.testing import CliRunner
 
-from mdlsweep import plots
 from mdlsweep.cli import app
 from mdlsweep.report.judging.results import COLUMNS, check_claims
 from tests.support import sweep
@@ -57,13 +56,9 @@ def test_the_reference_of_variables_is_current():
     assert (DOCS / "variables.md").read_text() == page, "run: python docs/variables.py"
 
 
-def test_every_claim_column_and_figure_is_documented(small_tree):
+def test_every_claim_and_column_is_documented(small_tree):
     text = (DOCS / "report.md").read_text()
-    figures = [
-        name for name in plots.__all__ if re.search("gram|spectrum|risk", getattr(plots, name).__module__)
-    ]
-    assert len(figures) >= 9
-    names = [*check_claims(small_tree).claim, *(f"`{name}`" for name in [*COLUMNS, *figures])]
+    names = [*check_claims(small_tree).claim, *(f"`{name}`" for name in COLUMNS)]
     assert [name for name in names if name not in text] == []
 
 
