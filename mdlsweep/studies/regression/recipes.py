@@ -93,10 +93,13 @@ class Labels:
         coded = entry.sort == "TwoStage"
         # What runs a user's estimator of all m weights is part of the core.
         method = f"estimator {label}" if not function else "users' codes" if coded else None
+        functions = tuple(filter(None, (function, *others)))
+        # Planning cannot tell which cells a user's function will call undefined.
+        may_raise = any("mdlsweep.cells.Undefined" in each.plugin.uses for each in functions)
         return Recipe(
             {"search_nodes": settings.search_nodes} if coded else {},
-            {method: (entry.module,)} if method else {},
-            tuple(filter(None, (function, *others))),
+            ({method: (entry.module,)} if method else {}) | partly_defined(may_raise),
+            functions,
         )
 
     def inputs(self, settings: RegressionSettings) -> dict[str, Any]:
@@ -128,5 +131,5 @@ def small_noise(
 
 
 def partly_defined(undefined: bool) -> dict[str, tuple[str, ...]]:
-    """The method of a cell that is undefined, and stores only the values that exist all the same."""
+    """The method of a cell that may be undefined, and then stores only the values that exist all the same."""
     return {"partly defined regression": ("mdlsweep.studies.regression.fits",)} if undefined else {}

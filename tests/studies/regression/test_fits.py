@@ -117,3 +117,17 @@ def test_just_the_undefined_cells_have_their_own_method(kind):
     for index in np.ndindex(status.shape):
         methods = study.kind.recipe(study.point(index), study.settings).methods
         assert ("partly defined regression" in methods) == (status[index] == 2)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "from mdlsweep.cells import Undefined; raise Undefined('why')",
+        "import mdlsweep.cells; raise mdlsweep.cells.Undefined('why')",
+        "pass  # Undefined",
+    ],
+)
+def test_so_do_the_cells_of_a_plugin_that_can_call_them_undefined(tmp_path, body):
+    (tmp_path / "mine.py").write_text(f"def estimator_mine(data): {body}")
+    methods = KIND.recipe(cells(estimator="mine")[0], RiskSettings(plugins=tmp_path / "mine.py")).methods
+    assert ("partly defined regression" in methods) == ("raise" in body)
