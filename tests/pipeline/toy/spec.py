@@ -1,9 +1,9 @@
 from mdlsweep.studies.axes import SEED, D, N
 from mdlsweep.sweep.config.axes import Axis, choice
-from mdlsweep.sweep.protocol import Cost, Kind, Recipe, Settings, Variable
+from mdlsweep.sweep.protocol import Cost, Kind, Recipe, StudySettings, Variable
 
 
-class Toy(Settings):
+class Toy(StudySettings):
     offset: float = 0
     seconds: float = 1  # what the cost model says of each (d, seed)
     megabytes: float = 1
