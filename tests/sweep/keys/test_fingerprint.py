@@ -54,6 +54,17 @@ def test_a_cell_depends_on_its_own_estimator_alone():
     assert not [name for name in closure(["mdlsweep.studies.risk.compute"]) if name.endswith(".ridge")]
 
 
+@pytest.mark.parametrize(("line", "uses"), [("mdlsweep.fit_mdl(data)", True), ("pass  # fit_mdl", False)])
+def test_a_plugin_depends_on_fit_mdl_only_if_it_calls_it(tmp_path, line, uses):
+    (plugin := tmp_path / "mine.py").write_text(f"import mdlsweep\ndef estimator_mine(data):\n    {line}")
+    grid = {"d": 3, "m": 20, "n": 5, "alpha": 2, "seeds": 1, "estimator": "mine"}
+    linear = {"design": {"a": {"m": 4, "power_law": 1}}, "directions": 2, "plugins": plugin}
+    studies = {"risk": {"plugins": plugin}, "linear": linear}
+    for study in parse_config({"grid": grid, "studies": studies}).studies:
+        (recipe,) = key_study(study).keys.recipes.values()
+        assert ("fit_mdl" in recipe["methods"]) == uses
+
+
 def test_planning_imports_no_heavy_library(tmp_path):
     script = (
         "import sys, mdlsweep.workflow.snakefile as w\n"

@@ -54,3 +54,11 @@ def test_the_limit_of_an_enclosing_control_group_counts(tmp_path, line, file):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert memory_limit(tmp_path) == 1234567
+
+
+def test_no_more_workers_start_than_the_limit_on_open_files_allows(monkeypatch):
+    monkeypatch.setattr(resources, "memory_limit", lambda: 1e12)
+    for files, workers in (50, 6), (1024, 100):
+        monkeypatch.setattr("resource.getrlimit", lambda _, files=files: (files, files))
+        many = replace(hours_of_work(1e5), seeds=np.arange(500))
+        assert local_workers([many], 100)[0] == workers
