@@ -31,8 +31,14 @@ class Match:
         return self.cells.rows[name][self.rows]
 
     def checksum(self) -> int:
-        """Of the finished cells' scalars. Checksums of parts add up, modulo 2⁶⁴, in any order."""
-        return int(self.column("scalars")[is_done(self.column("status"))].view(np.uint64).sum())
+        """Of the finished cells' values. Checksums of parts add up, modulo 2⁶⁴, in any order."""
+        done = np.zeros(len(self.cells.rows), bool)
+        done[self.rows] = is_done(self.column("status"))
+        values = (
+            self.cells.rows["scalars"][done],
+            self.cells.vectors[np.repeat(done, self.cells.rows["length"])],
+        )
+        return sum(int(each.view(np.uint64).sum()) for each in values)
 
     def recipe_pairs(self, study: Study) -> Iterator[tuple[np.ndarray, dict[str, Any], dict[str, Any]]]:
         """Each stored recipe with the study's own for the same cells, and a mask of those cells."""

@@ -12,7 +12,8 @@ import mdlsweep
 from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.sweep.store import segments
-from mdlsweep.sweep.store.records import Frame, frames
+from mdlsweep.sweep.store.records import Cells, Frame, frames
+from mdlsweep.sweep.store.segments import header_frame, segments
 from tests.pipeline.real import GRID, STUDIES
 from tests.support import sweep
 
@@ -168,3 +169,14 @@ def test_plain_xarray_reads_labelled_cubes_in_silence(tmp_path):
     assert np.isnan(narrow.risk).all()
     assert "less than D" in mdlsweep.reasons(narrow).values.flat[0]
     assert (cube.where(cube.status == 1) - cube).risk.max() == 0
+
+
+def test_a_cube_is_outdated_by_a_change_in_stored_vectors_alone(tmp_path):
+    studies = {"spectrum": {"d": 2, "m": 9, "seeds": 1}}
+    sweep(studies, results=tmp_path)
+    assert plan(tmp_path, studies).studies[0].current
+    (segment,) = segments(tmp_path / "store", "spectrum")
+    (cells,) = segment.chunks()
+    changed = Cells(cells.rows, 2 * cells.vectors, [])
+    segment.path.write_bytes(header_frame(segment.header) + changed.encode())
+    assert not plan(tmp_path, studies).studies[0].current
