@@ -44,7 +44,7 @@ studies:
     n: [300, 900]
     alpha: [2, 4]
     target: [principal, tail]
-    seeds: 2
+    seeds: 4
     replicates: 2
   # The growth with d
   dimension: {kind: risk, d: [5, 7, 10, 14, 20], m: 4096, n: 1e4, seeds: 6, replicates: 3}

@@ -13,7 +13,6 @@ from mdlsweep.sweep.config.studies import parse_config
 from mdlsweep.sweep.plan.planning import make_plan
 from mdlsweep.sweep.store import segments
 from mdlsweep.sweep.store.records import Cells, Frame, frames
-from mdlsweep.sweep.store.segments import header_frame, segments
 from tests.pipeline.real import GRID, STUDIES
 from tests.support import sweep
 
@@ -175,8 +174,8 @@ def test_a_cube_is_outdated_by_a_change_in_stored_vectors_alone(tmp_path):
     studies = {"spectrum": {"d": 2, "m": 9, "seeds": 1}}
     sweep(studies, results=tmp_path)
     assert plan(tmp_path, studies).studies[0].current
-    (segment,) = segments(tmp_path / "store", "spectrum")
+    (segment,) = segments.segments(tmp_path / "store", "spectrum")
     (cells,) = segment.chunks()
     changed = Cells(cells.rows, 2 * cells.vectors, [])
-    segment.path.write_bytes(header_frame(segment.header) + changed.encode())
+    segment.path.write_bytes(segments.header_frame(segment.header) + changed.encode())
     assert not plan(tmp_path, studies).studies[0].current
