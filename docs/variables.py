@@ -76,7 +76,7 @@ def _section(kinds: Mapping[str, Kind]) -> str:
 
 
 def _tolerances(kinds: Mapping[str, Kind]) -> str:
-    rows = []
+    owners: dict[tuple[str, ...], list[str]] = {}
     for name, kind in kinds.items():
         for method, tolerances in {"": kind.tolerances, **kind.method_tolerances}.items():
             groups: dict[tuple[float, float], list[str]] = {}
@@ -84,8 +84,9 @@ def _tolerances(kinds: Mapping[str, Kind]) -> str:
                 groups.setdefault(tolerance, []).append(variable)
             rest = max(groups.values(), key=len) if set(kind.scalars) <= set(tolerances) else None
             for pair, group in sorted(groups.items(), key=lambda item: item[1] is rest):
-                variables = "all others" if group is rest else _names(group)
-                rows.append((method or f"`{name}`", variables, *map("{:g}".format, pair)))
+                row = "all others" if group is rest else _names(group), *map("{:g}".format, pair)
+                owners.setdefault(row, []).append(method or f"`{name}`")
+    rows = [(", ".join(names), *row) for row, names in owners.items()]
     rows.append(("any", "all others", *map("{:g}".format, TOLERANCE)))
     return _table("Tolerances", AGREEMENT, ("kind or method", "variables", "relative", "absolute"), *rows)
 
