@@ -10,7 +10,7 @@ from pathlib import Path
 
 import xarray as xr
 
-from benchmarks.commands import python
+from benchmarks.commands import compared, python
 
 PLUGIN = """
 import time
@@ -26,7 +26,6 @@ import mdlsweep
 spin = {{"plugins": "spin.py", "a": range({size}), "b": range({size}), "seeds": 10}}
 mdlsweep.run({{"results": "results{size}", "studies": {{"spin": spin}}}}, cores={cores}, report=False)
 """
-# xyzpy at its best for short functions: its pool takes a few large batches, and not one cell at a time.
 PEER = """
 import xyzpy
 from spin import study_spin
@@ -34,11 +33,19 @@ from spin import study_spin
 def spin(a, b, seed):
     return tuple(study_spin(a, b, seed).values())
 
-crop = xyzpy.Runner(spin, ["value", "half"]).Crop(name="crop{size}", num_batches={batches})
-crop.sow_combos({{"a": range({size}), "b": range({size}), "seed": range(10)}}, verbosity=0)
-crop.grow_missing(num_workers={cores}, verbosity=0)
-crop.reap().to_netcdf("peer{size}.nc", engine="h5netcdf")
+runner, combos = xyzpy.Runner(spin, ["value", "half"]), dict(a=range({size}), b=range({size}), seed=range(10))
 """
+#: As xyzpy is usually called, and at its best for quick functions.
+WAYS = {
+    "xyzpy": "cube = runner.run_combos(combos, num_workers={cores}, verbosity=0)",
+    "xyzpy in batches": """
+crop = runner.Crop(name="crop{size}", num_batches=4 * {cores})
+crop.sow_combos(combos, verbosity=0)
+crop.grow_missing(num_workers={cores}, verbosity=0)
+cube = crop.reap()
+""",
+}
+SAVE = '\ncube.to_netcdf("peer{size}.nc", engine="h5netcdf")'
 
 
 def rows() -> Iterator[dict]:
@@ -48,20 +55,16 @@ def rows() -> Iterator[dict]:
         (folder / "spin.py").write_text(PLUGIN)
 
         def seconds(script: str) -> float:
-            sized = (script.format(size=size, cores=cores, batches=4 * cores) for size in (1, 2, 100))
+            sized = (script.format(size=size, cores=cores) for size in (1, 2, 100))
             _, few, many = (python(folder, "-c", each).seconds for each in sized)
             return many - few
 
-        ours, peer = seconds(OURS), seconds(PEER)
-        with xr.open_dataset(folder / "peer100.nc") as theirs:
-            cube = xr.open_zarr(folder / "results100/spin.zarr").load()
+        ours = seconds(OURS)
+        cube = xr.open_zarr(folder / "results100/spin.zarr").load()
+        for name, way in WAYS.items():
+            peer = seconds(PEER + way + SAVE)
+            theirs = xr.load_dataset(folder / "peer100.nc")
             assert cube["value"].size == 100_000 and (cube["value"] == theirs["value"]).all()
-    note = f"the function alone takes {100 / cores:.0f} s"
-    yield {
-        "work": "100,000 cells of 1 ms",
-        "against": "xyzpy",
-        "ours": ours,
-        "peer": peer,
-        "ratio": peer / ours,
-        "note": note,
-    }
+            yield compared(
+                "100,000 cells of 1 ms", name, ours, peer, 1, f"the calls alone take {100 / cores:.0f} s"
+            )

@@ -47,7 +47,7 @@ class Copy:
 
     def _hide_namesakes(self) -> dict[str, ModuleType]:
         """Take out of `sys.modules` whatever else has the name of one of the plugin's modules."""
-        if not any(name in sys.modules for name in self._names):
+        if sys.modules.keys().isdisjoint(self._names):
             return {}
         names = [name for name in sys.modules if name.partition(".")[0] in self._names]
         return {name: sys.modules.pop(name) for name in names}

@@ -19,8 +19,7 @@ def check_replayable(d: int, m: float, rows: int) -> None:
     needed, free = 8 * rows * m, psutil.virtual_memory().available
     if needed > free:
         raise SweepError(
-            f"replaying d={d}, m={m} needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free; "
-            "mdlsweep.models.relu.hidden_layer.units gives the weights a range at a time"
+            f"replaying d={d}, m={m} needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
         )
 
 

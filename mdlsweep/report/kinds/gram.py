@@ -104,7 +104,7 @@ def _enough_width(cube: xr.Dataset) -> str:
         f"At d = {d}, m = {show(point.m)}, {round(float(point.assumption1_probability) * networks):,} of "
         f"{counted(networks, 'network')} have ε₁ ≤ {show(epsilon)}. To promise half, Lemma 3 needs "
         f"m = {number(concentration.lemma3_width(d, epsilon, 0.5))}, "
-        f"the sharp bound {number(concentration.assumption1_width_sharp(d, epsilon, 0.5))}."
+        f"mdlsweep's sharper bound {number(concentration.assumption1_width_sharp(d, epsilon, 0.5))}."
     )
 
 

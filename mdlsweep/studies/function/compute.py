@@ -11,6 +11,7 @@ from mdlsweep.studies.function import CUBE_WORDS
 
 #: A cell's vectors are stored at one length, so each one's own is stored under its name and this.
 LENGTH = ".length"
+_NUMBERS = {float, int, bool, np.float64}
 
 
 def index_of(name: str) -> str:
@@ -68,16 +69,22 @@ def prepare(cells: Sequence[Cell], inputs: Mapping[str, Any]) -> Evaluate:
     taken = {*axes, *CUBE_WORDS, "seed", "replicate"}
     taken |= {f"{axis}_per_{unit}" for axis in axes for unit in ("D", "d", "m")}
 
+    checked: set[tuple[Any, ...]] = set()
+
     def evaluate(cell: Cell) -> Values:
-        values = _stored(
-            name, function(**{key: float(cell[key]) if key in floats else cell[key] for key in axes})
-        )
+        result = function(**{key: float(cell[key]) if key in floats else cell[key] for key in axes})
+        plain = type(result) is dict and _NUMBERS.issuperset(map(type, result.values()))
+        if plain and tuple(result) in checked:  # the checks would take longer than a quick function
+            return result
+        values = _stored(name, result)
         for key in values:
             if key.endswith(LENGTH):
                 if (dim := index_of(key.removesuffix(LENGTH))) in values or dim in axes:
                     raise SweepError(f"{name} uses the name {dim!r}, which its array's dimension needs")
             elif key in taken or key.startswith("skipped_"):
                 raise SweepError(f"{name} returned the key {key!r}, which a cube uses for something else")
+        if plain:
+            checked.add(tuple(result))
         return values
 
     return evaluate

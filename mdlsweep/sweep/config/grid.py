@@ -78,6 +78,14 @@ class Grid:
         point = {axis: values[i] for (axis, values), i in zip(self.grid.items(), index, strict=True)}
         return point | {axis: _whole(numbers[tuple(index)]) for axis, numbers in self._relative.items()}
 
+    def columns(self, index: np.ndarray) -> dict[str, list[Any]]:
+        """The same for many rows of indices, as a list for each axis."""
+        at = zip(self.grid.items(), index.T.tolist(), strict=True)
+        columns = {axis: list(map(values.__getitem__, own)) for (axis, values), own in at}
+        return columns | {
+            axis: list(map(_whole, each[tuple(index.T)])) for axis, each in self._relative.items()
+        }
+
     def points(self, axes: Sequence[str]) -> Iterator[dict[str, Any]]:
         """The coordinates on the axes of a `span`, for each place on them, in C order."""
         places = (range(len(values) if axis in axes else 1) for axis, values in self.grid.items())

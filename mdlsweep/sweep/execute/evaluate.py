@@ -5,14 +5,14 @@ import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mdlsweep.cells import SET_UP, Undefined, Values
+from mdlsweep.cells import SET_UP, Cell, Evaluate, Undefined, Values
 from mdlsweep.errors import SweepError
 from mdlsweep.memo import remembering
 from mdlsweep.statuses import FAILED, OK, UNDEFINED
@@ -52,12 +52,17 @@ class _Rows:
     _vectors: list[np.ndarray] = field(default_factory=list)
     _notes: list[str] = field(default_factory=list)
 
+    @cached_property
+    def _declared(self) -> set[str]:
+        return {*self.layout["scalars"], *self.layout["vectors"]}
+
     def add(self, number: int, values: Values) -> None:
         scalars, vectors = self.layout["scalars"], self.layout["vectors"]
-        if unknown := set(values).difference(scalars, vectors):
-            raise KeyError(f"the study does not declare {sorted(unknown)}")
+        if not self._declared.issuperset(values):
+            raise KeyError(f"the study does not declare {sorted(values.keys() - self._declared)}")
         row = [float(values.get(name, np.nan)) for name in scalars]
-        if length := max((len(values[name]) for name in vectors if name in values), default=0):
+        length = max((len(values[name]) for name in vectors if name in values), default=0) if vectors else 0
+        if length:
             block = np.empty((length, len(vectors)))
             for column, name in enumerate(vectors):
                 block[:, column] = values.get(name, np.nan)
@@ -89,15 +94,14 @@ class _Finished:
     _rows: dict[tuple[Any, ...], _Rows] = field(default_factory=dict)
 
     def rows(self, study: str, values: Values) -> _Rows:
-        """A kind that declares no values stores whichever each cell returns."""
+        """A kind that declares no values stores whichever each cell returns. Their names fix the layout."""
         layout = self.payload["studies"][study]["layout"]
-        free = () if layout["scalars"] or layout["vectors"] else values.items()
-        columns = tuple((name, isinstance(value, np.ndarray)) for name, value in free)
-        if (study, columns) not in self._rows:
-            scalars, vectors = (sorted(name for name, long in columns if long is b) for b in (False, True))
-            own = {**layout, "scalars": scalars, "vectors": vectors} if columns else layout
-            self._rows[study, columns] = _Rows(study, own)
-        return self._rows[study, columns]
+        free = {} if layout["scalars"] or layout["vectors"] else values
+        if (key := (study, *free)) not in self._rows:
+            vectors = sorted(name for name, value in free.items() if isinstance(value, np.ndarray))
+            own = {**layout, "scalars": sorted(free.keys() - vectors), "vectors": vectors}
+            self._rows[key] = _Rows(study, own if free else layout)
+        return self._rows[key]
 
     def outcomes(self) -> Outcomes:
         groups = [rows.group() for rows in self._rows.values() if rows.numbers]
@@ -110,8 +114,10 @@ def one_thread() -> AbstractContextManager[Any]:
     return threadpool_limits(1)
 
 
-def _cells(payload: Payload, inputs: Mapping[str, Any]) -> Generator[tuple[str, Callable[[], Values]]]:
-    """Each cell's study, and a call that computes it. A batch is prepared when first needed."""
+def _cells(
+    payload: Payload, inputs: Mapping[str, Any]
+) -> Generator[tuple[str, Callable[[], Evaluate], Cell]]:
+    """Each cell with its study, and a call that prepares its batch the first time that it is made."""
     modules = {name: import_module(study["module"]) for name, study in payload["studies"].items()}
     for draws, batches in payload["ladders"]:
         for draw in draws:
@@ -120,7 +126,7 @@ def _cells(payload: Payload, inputs: Mapping[str, Any]) -> Generator[tuple[str, 
                     batch = [cell | draw for cell in cells]
                     prepared = cache(partial(modules[study].prepare, batch, inputs[study]))
                     for cell in batch:
-                        yield study, partial(lambda prepared, cell: prepared()(cell), prepared, cell)
+                        yield study, prepared, cell
 
 
 def evaluate(
@@ -132,7 +138,7 @@ def evaluate(
     """Compute cells for as long as `proceed` allows. One that raises has failed, and the others go on."""
     finished = _Finished(payload, 0)
     with closing(_cells(payload, inputs)) as cells:
-        for number, (study, compute) in enumerate(cells):
+        for number, (study, prepared, cell) in enumerate(cells):
             if time.perf_counter() - finished.since > HAND_IN_SECONDS:
                 yield finished.outcomes()
                 finished = _Finished(payload, number)
@@ -140,7 +146,7 @@ def evaluate(
                 break
             start = time.perf_counter() - SET_UP.seconds
             try:
-                values = compute()
+                values = prepared()(cell)
                 finished.rows(study, values).add(number, values)
             except Undefined as reason:
                 finished.rows(study, {}).add_note(number, UNDEFINED, str(reason), reason.values)

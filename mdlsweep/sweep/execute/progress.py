@@ -53,8 +53,8 @@ class Progress:
         text = f"{self._done:,} of {self._cells:,} cells" + (
             f", {self._failed:,} failed" if self._failed else ""
         )
-        if self._done:
-            text += f", about {timedelta(seconds=round(min(left / workers, 1e9)))} left"
+        wait = timedelta(seconds=round(min(left / workers, 1e9)))
+        text += f", {'about' if self._done else 'perhaps'} {wait} left"
         self._bar.update(self._task, completed=self._seconds, total=self._seconds + left, description=text)
         if self._bar.disable and time.monotonic() - self._printed > LINE_SECONDS:
             self._printed = time.monotonic()

@@ -96,7 +96,7 @@ class Task:
         for ladder in self.ladders:
             seeds = ladder.work[0].study.config.grid.get("seed")
             draws = [{"seed": seeds[i]} if seeds else {} for i in ladder.work[0].seeds.tolist()]
-            batches = [(w.study.name, list(map(w.study.cell, w.index().tolist()))) for w in ladder.work]
+            batches = [(w.study.name, w.study.cells(w.index())) for w in ladder.work]
             ladders.append((draws, batches))
         return {"studies": studies, "ladders": ladders}
 

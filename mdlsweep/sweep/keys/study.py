@@ -140,6 +140,9 @@ class Study:
     def recipe(self, index: Sequence[int]) -> dict[str, Any]:
         return self.keys.recipes[f"{self.recipe_codes[tuple(index)]:016x}"]
 
-    def cell(self, index: Sequence[int]) -> dict[str, Any]:
-        """What `compute` sees of a cell."""
-        return self.point(index) | self.recipe(index)["settings"]
+    def cells(self, index: np.ndarray) -> list[dict[str, Any]]:
+        """What `compute` sees of the cells at rows of indices."""
+        columns, recipes = self.config.columns(index), self.recipe_codes[tuple(index.T)].tolist()
+        settings = {code: self.keys.recipes[f"{code:016x}"]["settings"] for code in set(recipes)}
+        rows = zip(zip(*columns.values(), strict=True), recipes, strict=True)
+        return [dict(zip(columns, row, strict=False), **settings[code]) for row, code in rows]

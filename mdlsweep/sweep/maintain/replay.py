@@ -81,5 +81,7 @@ def replay(
         )
     with one_thread():
         inputs = config.kind.inputs(config.settings)
-        found: xr.Dataset = import_module(config.module("replay")).replay(today.cell(index), inputs)
+        found: xr.Dataset = import_module(config.module("replay")).replay(
+            today.cells(np.array([index]))[0], inputs
+        )
     return found.assign_coords({axis: value for axis, value in point.items() if axis not in found.dims})

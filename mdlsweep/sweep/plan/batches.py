@@ -82,8 +82,8 @@ class Batch:
     def users(self) -> np.ndarray:
         """Which of a seed's cells run a user's code, whose time no count of operations can predict."""
         codes = [int(code, 16) for code, recipe in self.study.keys.recipes.items() if recipe["sources"]]
-        if not codes:
-            return np.zeros(len(self.places), bool)
+        if len(codes) in (0, len(self.study.keys.recipes)):
+            return np.full(len(self.places), bool(codes))
         return np.isin(self.study.recipe_codes.flat[self.places], np.array(codes, np.uint64))
 
     def describe(self) -> str:

@@ -6,7 +6,8 @@ Cells that run a user's code have no useful prediction, and are measured in seco
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,37 +23,40 @@ from mdlsweep.sweep.store.folder import Folder
 
 MOST_POINTS = 1000  # in a table. Past it, the oldest measurements give way
 SAMPLE = 32  # of a batch's cells that run a user's code, at most this many are looked up or learnt from
+SECONDS_PER_SAMPLE = 0.2  # and fewer of quick cells, or that would take as long as computing them
+_GOLDEN = (math.sqrt(5) - 1) / 2
 OTHER_LABEL = 3.0  # the distance between two labels, where a factor of e between two numbers is 1
 STEPS = "steps"
 
 Point = tuple[Any, ...]
 
 
-def _logarithms(points: Sequence[Point]) -> np.ndarray:
-    """Numbers on a scale that is logarithmic above 10⁻¹², with 0 for labels."""
+def _coordinates(points: Sequence[Point]) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers on a scale that is logarithmic above 10⁻¹², and codes of labels. Each is 0 for the other."""
     numbers = [[0 if isinstance(value, str) else min(value, 1e30) for value in point] for point in points]
-    return np.arcsinh(1e12 * np.array(numbers, float).reshape(len(points), -1))
+    labels = [[hash(value) if isinstance(value, str) else 0 for value in point] for point in points]
+    return np.arcsinh(1e12 * np.array(numbers, float)), np.array(labels, np.int64)
 
 
 class _Table:
     """Seconds and weights at points. A weight is a predicted time, or a number of cells."""
 
     def __init__(self, sums: dict[Point, list[float]]) -> None:
-        self._logs = _logarithms(list(sums))
-        self._labels = self._texts(sums)
+        self._logs, self._labels = _coordinates(list(sums))
         self._seconds, self._weights = np.array(list(sums.values())).T
 
-    @staticmethod
-    def _texts(points: Iterable[Point]) -> np.ndarray:
-        return np.array([[hash(v) if isinstance(v, str) else 0 for v in point] for point in points], np.int64)
-
-    def _distances(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
-        steps = _logarithms([point]) - self._logs
-        return np.abs(steps).sum(axis=1) + OTHER_LABEL * (self._texts([point]) != self._labels).sum(1), steps
+    def _distances(self, logs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """A row for each of these points, with a column for each of the table's."""
+        distances = np.zeros((len(logs), len(self._logs)))
+        for i in range(logs.shape[1]):
+            distances += np.abs(logs[:, i, None] - self._logs[:, i])
+            if labels[:, i].any():
+                distances += OTHER_LABEL * (labels[:, i, None] != self._labels[:, i])
+        return distances
 
     def ratio(self, point: Point) -> float:
         """Seconds over weights, mostly of the nearest points."""
-        distances, _ = self._distances(point)
+        (distances,) = self._distances(*_coordinates([point]))
         nearness = np.exp(3 * (distances.min() - distances))
         return float(nearness @ self._seconds / (nearness @ self._weights))
 
@@ -62,11 +66,12 @@ class _Table:
         centred, logs = self._logs - self._logs.mean(axis=0), np.log(self._seconds / self._weights + 1e-9)
         return np.linalg.solve(centred.T @ centred + 1e-3 * np.eye(centred.shape[1]), centred.T @ logs)
 
-    def mean(self, point: Point) -> float:
-        """The mean at the nearest point, carried to this one by the power law."""
-        distances, steps = self._distances(point)
-        i = distances.argmin()
-        return float(self._seconds[i] / self._weights[i] * math.exp(np.clip(steps[i] @ self._powers, -9, 9)))
+    def mean(self, points: Sequence[Point]) -> float:
+        """Over these points, of the time at the nearest in the table, carried on by the power law."""
+        logs, labels = _coordinates(points)
+        nearest = self._distances(logs, labels).argmin(axis=1)
+        growth = np.exp(np.clip((logs - self._logs[nearest]) @ self._powers, -9, 9))
+        return float(np.mean(self._seconds[nearest] / self._weights[nearest] * growth))
 
 
 def _axes(study: Study) -> list[str]:
@@ -85,12 +90,15 @@ def _batch_point(item: Batch) -> Point:
 
 def _cell_points(item: Batch, which: np.ndarray) -> list[Point]:
     axes = _axes(item.study)
-    return [tuple(map(item.study.point(index).get, axes)) for index in item.index(which).tolist()]
+    return [tuple(map(cell.get, axes)) for cell in item.study.cells(item.index(which))]
 
 
-def _sample(which: np.ndarray) -> np.ndarray:
-    """Not at even steps, which could keep time with an axis."""
-    return which if len(which) <= SAMPLE else np.random.default_rng(0).choice(which, SAMPLE, replace=False)
+def _sample(which: np.ndarray, seconds: float) -> np.ndarray:
+    """Some of the cells that take so long in all. Not at even steps, which could keep time with an axis."""
+    size = int(min(2 + seconds / SECONDS_PER_SAMPLE, SAMPLE))
+    if len(which) <= SAMPLE:
+        return which
+    return which[np.unique((np.arange(1, size + 1) * _GOLDEN % 1 * len(which)).astype(int))]
 
 
 @dataclass
@@ -98,6 +106,7 @@ class Timings:
     _sums: dict[str, dict[Point, list[float]]] = field(default_factory=dict)
     _own: dict[str, dict[Point, list[float]]] = field(default_factory=dict)  # what this process measured
     _tables: dict[str, _Table] = field(default_factory=dict)
+    _unseen: Counter[str] = field(default_factory=Counter)  # measurements since each was made
     _totals: list[float] = field(default_factory=lambda: [0.1, 0.1])  # of all built-in batches, after a prior
 
     @staticmethod
@@ -131,8 +140,10 @@ class Timings:
         for table in (own, sums):
             if len(table) > MOST_POINTS:
                 del table[next(iter(table))]
-        if len(sums) < 64 or len(sums) % 64 == 0:  # a large table gains little from one more point
+        self._unseen[name] += 1
+        if 8 * self._unseen[name] > len(sums):  # a large table gains little from one more measurement
             self._tables.pop(name, None)
+            self._unseen[name] = 0
 
     def _table(self, name: str) -> _Table | None:
         if name not in self._tables and self._sums.get(name):
@@ -146,7 +157,7 @@ class Timings:
             pair = float(sums[~item.users].sum()), float(share * predicted)
             self._add(_name(item.study, "batches"), _batch_point(item), *pair)
             self._totals = [self._totals[0] + pair[0], self._totals[1] + pair[1]]
-        which = _sample(np.flatnonzero(item.users & (counts > 0)))
+        which = _sample(np.flatnonzero(item.users & (counts > 0)), sums.sum())
         for i, point in zip(which, _cell_points(item, which), strict=True):
             self._add(_name(item.study, "cells"), point, float(sums[i]), int(counts[i]))
 
@@ -161,7 +172,7 @@ class Timings:
             return replace(item, factor=max(factor, 1e-3))
         each = item.cost.seconds / len(item.places)
         if cells:
-            each = float(np.mean([cells.mean(point) for point in _cell_points(item, _sample(users))]))
+            each = cells.mean(_cell_points(item, _sample(users, item.users_seconds or math.inf)))
         built_in = 1 - len(users) / len(item.places)
         return replace(item, factor=factor * built_in, users_seconds=max(each, 1e-6) * len(users))
 
