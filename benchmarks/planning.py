@@ -1,12 +1,13 @@
 """What `plan` predicts against measurement, in CPU seconds in one process."""
 
+import io
 import os
-import resource
 import tempfile
 import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stderr
 from multiprocessing import get_context
 from pathlib import Path
 from unittest import mock
@@ -35,25 +36,29 @@ def _compute(keys: dict, results: str) -> tuple[dict, float]:
     return plan.summaries()["study"], seconds
 
 
-def _row(name: str, folder: str) -> dict:
-    """A study in an empty folder, and then as many seeds again, which the plan has measured times for."""
+def _measure(keys: dict, results: str, folder: str) -> tuple[dict, float, float]:
+    """`_compute` in a process that has its kernels loaded, and the peak memory of that process in MB."""
     os.chdir(folder)
-    keys = SWEEPS[name]
-    for each in WARM_UP:
-        if each["kind"] == keys["kind"]:
-            _compute(each, tempfile.mkdtemp(dir=folder))
-    results = tempfile.mkdtemp(dir=folder)
-    first, first_seconds = _compute(keys, results)
-    later, seconds = _compute(keys | {"seeds": 2 * keys["seeds"]}, results)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    note = f"{first['cpu_seconds'] / first_seconds:.2f}× in an empty folder"
-    note += f"; peak {peak:,.0f} MB, of {first['peak_bytes'] / 1e6:,.0f} MB planned"
-    return compared(f"`{keys['kind']}`: {name}", "`plan`", seconds, later["cpu_seconds"], None, note)
+    with redirect_stderr(io.StringIO()):
+        for each in WARM_UP:
+            if each["kind"] == keys["kind"]:
+                _compute(each, tempfile.mkdtemp(dir=folder))
+        plan, seconds = _compute(keys, results)
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return plan, seconds, int(peak) / 1e3
 
 
 def rows() -> Iterator[dict]:
-    """Each shape has a process like a worker's to itself, so that its peak memory is its own."""
+    """A study in an empty folder, and then as many seeds again. Each run has a new process."""
     with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ, ENVIRONMENT):
         write_table(Path(scratch))
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            yield from pool.map(_row, SWEEPS, [scratch] * len(SWEEPS))
+            for name, keys in SWEEPS.items():
+                studies, results = (keys, keys | {"seeds": 2 * keys["seeds"]}), tempfile.mkdtemp(dir=scratch)
+                runs = pool.map(_measure, studies, [results] * 2, [scratch] * 2)
+                (first, first_seconds, peak), (later, seconds, _) = runs
+                note = f"{first['cpu_seconds'] / first_seconds:.2f}× in an empty folder"
+                note += f"; peak {peak:,.0f} MB, of {first['peak_bytes'] / 1e6:,.0f} MB planned"
+                yield compared(
+                    f"`{keys['kind']}`: {name}", "`plan`", seconds, later["cpu_seconds"], None, note
+                )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from mdlsweep.analysis.cubes import DRAWS, axis_of, labels_of, skip_marks, skipped
+from mdlsweep.analysis.cubes import DRAWS, axis_of, skip_marks, skipped
 from mdlsweep.analysis.exponent import fit_exponent
 from mdlsweep.analysis.summary import estimate
 from mdlsweep.report.figures.drawing import (
@@ -63,7 +63,7 @@ def _papers_codes(cube: xr.Dataset) -> list[str]:
 
 def part_of(cube: xr.Dataset, **wanted: Collection[str]) -> xr.Dataset:
     """The labels of each axis that are among the wanted ones. A claim about none of them does not apply."""
-    kept = {dim: np.isin(cube.variables[dim].values, list(labels)) for dim, labels in wanted.items()}
+    kept = {dim: np.isin(cube[dim].values, list(labels)) for dim, labels in wanted.items()}
     if not all(each.any() for each in kept.values()):
         raise NothingToShow("the study has no such cells")
     return cube.isel({dim: each for dim, each in kept.items() if not each.all()})
@@ -72,11 +72,11 @@ def part_of(cube: xr.Dataset, **wanted: Collection[str]) -> xr.Dataset:
 def _having(values: xr.DataArray) -> set[str]:
     """The estimators that have any of the values."""
     found = values.variable.notnull().any([dim for dim in values.dims if dim != "estimator"])
-    return set(labels_of(values, "estimator").values[found.values])
+    return set(values.to_dataset(name="values")["estimator"].values[found.values])
 
 
 def _inside(cube: xr.Dataset) -> set[str]:
-    return {*cube.variables["target"].values} - {*MISSPECIFIED}
+    return {*cube["target"].values} - {*MISSPECIFIED}
 
 
 def _codes(cube: xr.Dataset) -> xr.Dataset:

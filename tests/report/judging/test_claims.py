@@ -177,6 +177,8 @@ def test_some_of_a_cubes_variables_judge_the_claims_that_they_can(small_tree):
             SweepError, match=r"^no claim can be judged: the cube has no variable \w+\. Select"
         ):
             check_claims(small_tree[study].to_dataset()[names])
+    with pytest.raises(SweepError, match="the cube has no variable estimator"):
+        check_claims(small_tree["risk"].to_dataset().isel(estimator=0, drop=True))
 
 
 def test_every_point_is_tested_or_has_its_reason(small_tree):
