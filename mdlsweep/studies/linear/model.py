@@ -194,7 +194,7 @@ class LinearModel:
             "epsilon1": lambda: self.network.epsilon1,
             "beta": lambda: self._geometry.beta,
             "trace": lambda: draws.design.eigenvalues.sum(),
-            "top_eigenvalue": lambda: draws.design.eigenvalues[0],
+            "top_eigenvalue": lambda: draws.design.eigenvalues.max(initial=0),
             "target_norm": norm,
             "misspecification": lambda: draws.design.misspecification if outside else 0.0,
         }
