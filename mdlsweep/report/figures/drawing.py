@@ -27,7 +27,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GREY = "#666666"
 #: In inches: a sheet without its legend, and the Axes on it as left, bottom, width and height.
-SHEET, PANEL = (5.6, 3.85), (0.88, 0.55, 4.52, 2.65)
+SHEET, PANEL = (5.6, 4.0), (0.88, 0.55, 4.52, 2.65)
 MOST_MARKERS = 25
 #: The legend explains these marks after its curves.
 KEYS = DOUBTFUL, ASYMPTOTE = "interval not to be trusted", "a curve's value at m = ∞"
@@ -264,7 +264,7 @@ def finish(ax: "Axes", title: str, shown: xr.DataArray | str, x: str, y: str, lo
                 tick_at(ax, np.ravel(shown[x].values))
             x = axis_label(shown[x])
         shown = describe(shown)
-    subtitle, left = plain(textwrap.shorten(shown, 160, placeholder=" …"), 84), -0.16
+    subtitle, left = plain(textwrap.shorten(shown, 200, placeholder=" …"), 84), -0.16
     pad = 10 + 10 * len(subtitle.splitlines())
     title = plain(title if len(title) < 64 else title[:62] + "…")
     ax.set_title(title, loc="left", fontsize=10.5, x=left, y=1, pad=pad)

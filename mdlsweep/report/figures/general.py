@@ -138,8 +138,8 @@ def evidence(ax: "Axes", result: Result) -> None:
             ax.plot(x[here], values[measured][here], linestyle="", label=verdict.name.lower(), **look)
     heights = np.concatenate([values[name] for name in values if "_" not in name])
     log = "x" * (suits_logarithm(labels) and not limit) + "y" * (suits_logarithm(heights) and not probability)
-    at = "; ".join(filter(None, [f"study {result.study}", shown.at, result.basis]))
-    title = f"{result.claim.heading}: the {'worst' if result.violated else 'closest'} case"
-    finish(ax, title, at, symbol(shown.axis), words[measured], log)
+    case = f"the {'worst' if result.violated else 'closest'} case, in study {result.study}"
+    at = "; ".join(filter(None, [case, shown.at, result.basis]))
+    finish(ax, result.claim.heading, at, symbol(shown.axis), words[measured], log)
     if x is labels:
         tick_at(ax, x)

@@ -187,3 +187,9 @@ def test_panels_that_share_an_axis_keep_all_their_data_in_view(small_tree):
     plots.risk_chain(cube.assign(risk=cube.risk / 1000), left)
     plots.risk_chain(cube, right)
     assert left.get_ylim()[0] < left.dataLim.minposy < right.dataLim.minposy / 100
+
+
+def test_a_title_above_a_long_slice_stays_on_its_sheet():
+    ax = add_axes(sheet := Figure())
+    finish(ax, "A question?", ", ".join(f"parameter_{i} = 1,000" for i in range(30)), "x", "y", "")
+    assert ax.get_tightbbox().y1 < sheet.bbox.y1
