@@ -10,10 +10,10 @@ from mdlsweep.analysis.cubes import DRAWS
 from mdlsweep.analysis.summary import estimate, seed_means
 from mdlsweep.report.figures.drawing import COLOURS, curve, figure, finish, style
 from mdlsweep.report.judging.claims import Source, claim
-from mdlsweep.report.judging.verdicts import Judgement, explained, mean_at_most, mean_within
+from mdlsweep.report.judging.verdicts import Judgement, explained, mean_within
 from mdlsweep.report.kinds import KindReport, each_of, regression
 from mdlsweep.report.kinds.regression import against_widest, part_of
-from mdlsweep.report.kinds.risk.scaling import FADING_TARGETS, MARGIN, outside_widths, without
+from mdlsweep.report.kinds.risk.scaling import FADING_TARGETS, MARGIN, judge_growth, outside_widths, without
 from mdlsweep.report.kinds.spectrum import WIDE
 from mdlsweep.report.slices import NothingToShow, briefly, take
 from mdlsweep.report.wording import counted, named, ratio, with_interval
@@ -36,11 +36,7 @@ def bound_does_not_grow(cube: xr.Dataset) -> list[Judgement]:
     """The paper says this of ReLU units with normal inputs and no bias. Here it is asked of Corollary 1's
     bound for the study's own features, with a fixed number of coded directions. D = d(d + 3)/2.
     """
-    codes = part_of(cube, estimator=["mdl"])
-    (narrower, widest), outside = against_widest(codes, "bound"), outside_widths(codes)
-    vacuous = (widest - against_widest(codes, "worst_null_risk")[1]).mean("seed") > 0
-    remarks = {"the bound is vacuous even at the largest m": vacuous}
-    return explained(mean_at_most(widest, MARGIN * without(narrower, outside)), outside, remarks)
+    return judge_growth(part_of(cube, estimator=["mdl"]), {})
 
 
 @claim(

@@ -53,6 +53,17 @@ def without(values: xr.DataArray, outside: dict[str, xr.DataArray]) -> xr.DataAr
     return values
 
 
+def judge_growth(codes: xr.Dataset, untested: dict[str, xr.DataArray]) -> list[Judgement]:
+    """Whether the bound grows with m. `untested` has any further reasons why a point has no bound."""
+    (narrower, widest), outside = against_widest(codes, "bound"), outside_widths(codes)
+    vacuous = (widest - against_widest(codes, "worst_null_risk")[1]).mean("seed") > 0
+    return explained(
+        mean_at_most(widest, MARGIN * without(narrower, outside)),
+        outside | untested,
+        {"the bound is vacuous even at the largest m": vacuous},
+    )
+
+
 @claim(
     "Independence of m (bound)",
     f"E bound at the largest m ≤ {MARGIN} × E bound at any {WIDE}",
@@ -67,13 +78,7 @@ def bound_does_not_grow(cube: xr.Dataset) -> list[Judgement]:
     least width are mdlsweep's reading of the paper's words. D = d(d + 3)/2.
     """
     codes = part_of(cube, estimator=["mdl", "mdl_exact"])
-    (narrower, widest), outside = against_widest(codes, "bound"), outside_widths(codes)
-    vacuous = (widest - against_widest(codes, "worst_null_risk")[1]).mean("seed") > 0
-    return explained(
-        mean_at_most(widest, MARGIN * without(narrower, outside)),
-        {**outside, "ε₁ ≥ 1": (codes.epsilon1 >= 1) & (codes.estimator == "mdl")},
-        {"the bound is vacuous even at the largest m": vacuous},
-    )
+    return judge_growth(codes, {"ε₁ ≥ 1": (codes.epsilon1 >= 1) & (codes.estimator == "mdl")})
 
 
 @claim(
